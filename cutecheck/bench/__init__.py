@@ -1,0 +1,1 @@
+"""The tuned GEMM, timed beside cuBLAS."""
