@@ -1,0 +1,52 @@
+"""The command line. Each command is the function of its name in the module of its name."""
+
+import importlib
+import sys
+from typing import Annotated
+
+import typer
+
+from cutecheck import __version__
+from cutecheck.errors import EXIT_UNABLE, UnableError
+
+COMMANDS = ("run", "show", "bench", "matrix", "bisect", "compare", "nightly", "repro", "hunt")
+TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")
+
+
+def main() -> None:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["--help"]},
+    )
+    app.callback()(_overview)
+    # Importing only the command that was asked for keeps the others' libraries out of its start-up.
+    for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
+        command = getattr(importlib.import_module(f"cutecheck.cli.{name}"), name)
+        passes_on = name in TAKE_PYTEST_ARGUMENTS
+        settings = {"allow_extra_args": passes_on, "ignore_unknown_options": passes_on}
+        app.command(name, context_settings=settings)(command)
+    try:
+        app(prog_name="cutecheck")
+    except (UnableError, OSError) as error:
+        print(f"cutecheck: {error}", file=sys.stderr)
+        sys.exit(EXIT_UNABLE)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cutecheck {__version__}")
+        raise typer.Exit
+
+
+def _overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Check a CuTe DSL release against the hardware manual, lane by lane.
+
+    Exit 0: nothing new is wrong. Exit 1: something is. Any other: the command could not do its job.
+    """
