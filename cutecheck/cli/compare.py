@@ -1,0 +1,35 @@
+"""`cutecheck compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cutecheck.errors import EXIT_UNABLE, UnableError
+from cutecheck.files import write_atomically
+
+
+def compare(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="A results.json, or the folder that holds it.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="The same, of the run to judge.")],
+    markdown: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the comparison as Markdown too.")
+    ] = None,
+) -> None:
+    """List what regressed, and what was fixed, between two results.
+
+    Exit 1 for a new failure or load error, lost coverage, a new spill or a slower benchmark. Otherwise exit 2
+    if either run is incomplete, has a load error or ran nothing.
+    """
+    from cutecheck import compare as comparing
+    from cutecheck.results import load
+
+    comparison = comparing.compare(load(old), load(new))
+    print(comparing.as_text(comparison))
+    if markdown:
+        if markdown.suffix == ".json":
+            raise UnableError(f"--markdown {markdown} could overwrite results: give it another suffix")
+        write_atomically(markdown, comparing.as_markdown(comparison))
+    if comparison.exit_code == EXIT_UNABLE:
+        raise UnableError(comparison.problems[0])
+    raise typer.Exit(comparison.exit_code)
