@@ -41,3 +41,13 @@ def fence_async_proxy() -> None:
         cute.arch.fence_proxy("async.shared", space="cta")
     else:
         cute.arch.fence_proxy(cute.arch.ProxyKind.async_shared, space=cute.arch.SharedSpace.shared_cta)
+
+
+def grow_registers(count: int) -> None:
+    """setmaxnreg.inc: wait until each thread of the warpgroup can have `count` registers."""
+    (getattr(cute.arch, "setmaxregister_increase", None) or cute.arch.warpgroup_reg_alloc)(count)
+
+
+def shrink_registers(count: int) -> None:
+    """setmaxnreg.dec: give back all but `count` registers of each thread of the warpgroup."""
+    (getattr(cute.arch, "setmaxregister_decrease", None) or cute.arch.warpgroup_reg_dealloc)(count)

@@ -11,19 +11,20 @@ registers to the other two, the consumers. This module lays out shared memory an
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import cutlass
 import cutlass.cute as cute
 from cutlass import Int32
-from cutlass.cute.nvgpu import cpasync, warpgroup
+from cutlass.cute.nvgpu import cpasync
 
-from kernels.compat import element_type, major_mode, smem_allocator
-from kernels.tuned_compat import grow_registers, shrink_registers
+from kernels.compat import element_type, grow_registers, shrink_registers, smem_allocator
 from kernels.tuned_consumer import tuned_consume, tuned_product
 from kernels.tuned_epilogue import TUNED_PIECE, TUNED_PIECE_BUFFERS, tuned_store
 from kernels.tuned_producer import tuned_loads, tuned_produce
 from kernels.tuned_ring import TunedRing, tuned_init_ring
-from kernels.tuned_schedule import TunedPlan, tuned_plan, tuned_schedule
+from kernels.tuned_schedule import TunedPlan, tuned_clusters, tuned_plan, tuned_schedule
+from kernels.wgmma_parts import swizzled_tile, wgmma_op
 
 TUNED_CONSUMER_WARPS = 8
 TUNED_THREADS = 32 * TUNED_CONSUMER_WARPS + 128
@@ -41,6 +42,7 @@ class TunedGemm:
     cluster: tuple[int, int] = (2, 1)  # blocks along (M, N)
     stages: int = 4
     blocks: int = 132  # the most in the grid; rounded down to whole clusters
+    equal_waves: bool = True  # use the fewest blocks that need no more turns than `blocks` would
     band: int = 8  # height of the tile order's bands, in clusters
     alternate_k: bool = True  # every other tile walks K backwards
     defer_store: bool = True  # a tile is stored during the next one's main loop
@@ -86,13 +88,7 @@ class TunedGemm:
 
     def tiled_mma(self) -> cute.TiledMma:
         """Two warpgroups, one above the other, each as wide as the tile."""
-        dtype, k_major = element_type(self.dtype), major_mode("k")
-        shape = (64, self.tile[1], self.tile_k // 4)
-        common = (cutlass.Float32, shape, warpgroup.OperandSource.SMEM, k_major, k_major)
-        if self.dtype == "e4m3":
-            op = warpgroup.MmaF8Op(dtype, dtype, *common)
-        else:
-            op = warpgroup.MmaF16BF16Op(dtype, *common)
+        op = wgmma_op((self.dtype, self.dtype, "f32"), self.tile[1], "smem", ("k", "k"))
         return cute.make_tiled_mma(op, (2, 1, 1))
 
     def shared_layouts(self) -> tuple[cute.ComposedLayout, cute.ComposedLayout, cute.ComposedLayout]:
@@ -102,6 +98,10 @@ class TunedGemm:
             _tuned_swizzled(self.dtype, (self.tile[1], self.tile_k, self.stages)),
             _tuned_swizzled(self.output_dtype, (*TUNED_PIECE, TUNED_PIECE_BUFFERS, TUNED_CONSUMER_WARPS)),
         )
+
+    def layouts(self) -> dict[str, Any]:
+        sA, sB, _ = self.shared_layouts()
+        return {"C": self.tiled_mma().tv_layout_C_tiled, "sA": sA, "sB": sB}
 
     @cute.jit
     def __call__(self, mA: cute.Tensor, mB: cute.Tensor, mD: cute.Tensor) -> None:
@@ -114,7 +114,7 @@ class TunedGemm:
         )
         patch = (self.tile[0] * self.cluster[0], self.tile[1] * self.cluster[1])
         plan = tuned_plan(mD.shape, Int32(cute.ceil_div(mA.shape[1], self.tile_k)), patch, self.band)
-        clusters = cutlass.min(Int32(plan.patches), self.blocks // self.cluster_size)
+        clusters = tuned_clusters(plan, self.blocks // self.cluster_size, self.equal_waves)
         self.kernel(atom_a, tma_a, atom_b, tma_b, atom_d, tma_d, tuple(plan)).launch(
             grid=(self.cluster_size, clusters, 1),
             cluster=(self.cluster_size, 1, 1),
@@ -180,8 +180,7 @@ def _tuned_batch_last(mX: cute.Tensor) -> cute.Tensor:
 
 
 def _tuned_swizzled(dtype: str, shape: tuple[int, ...]) -> cute.ComposedLayout:
-    atom = warpgroup.make_smem_layout_atom(warpgroup.SmemLayoutAtomKind.K_SW128, element_type(dtype))
-    return cute.tile_to_shape(atom, shape, order=tuple(range(len(shape))))
+    return swizzled_tile(dtype, "k", TUNED_STEP_BYTES, shape)
 
 
 def _tuned_load_atom(

@@ -47,6 +47,16 @@ def tuned_plan(shape_mnl: cute.Shape, k_steps: Int32, patch: tuple[int, int], ba
     return TunedPlan(patches, patches_m, patches_n, by_batch, by_band, by_short, k_steps)
 
 
+def tuned_clusters(plan: TunedPlan, most: int, equal_waves: bool) -> Int32:
+    """How many clusters to launch. Each gets at least one patch."""
+    patches = Int32(plan.patches)
+    if not equal_waves:
+        return cutlass.min(patches, Int32(most))
+    # Equal waves take as many turns as full ones with a short last wave, and stay aligned with the bands.
+    turns = (patches + most - 1) // most
+    return (patches + turns - 1) // turns
+
+
 def tuned_schedule(plan: TunedPlan, cluster: tuple[int, int], band: int) -> TunedSchedule:
     """The calling block's share, in a grid shaped (blocks in a cluster, clusters)."""
     rank, cluster_index, _ = cute.arch.block_idx()
