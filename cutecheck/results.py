@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 import types
 import typing
 from collections import Counter
@@ -141,9 +142,9 @@ class Results:
 
     @property
     def exit_code(self) -> int:
-        if self.errors or not self.complete or not (self.tests or self.bench):
-            return EXIT_UNABLE
-        return EXIT_WRONG if self.count()["failed"] else EXIT_CLEAN
+        if self.count()["failed"] and not self.errors:
+            return EXIT_WRONG
+        return EXIT_CLEAN if self.complete and not self.errors and (self.tests or self.bench) else EXIT_UNABLE
 
     def save(self, folder: Path) -> None:
         """One test a line, so that two files can be read and diffed with ordinary tools."""
@@ -170,7 +171,7 @@ def load(path: Path) -> Results:
         raise UnableError(f"{path} has schema {schema!r}{advice}; this release reads schema {SCHEMA}")
     try:
         return from_json(Results, document)
-    except TypeError as error:
+    except (TypeError, OverflowError) as error:
         raise UnableError(f"{path} is damaged: {error}") from error
 
 
@@ -185,10 +186,17 @@ def from_json(kind: Any, value: Any, where: str = "the file") -> Any:
         return {key: from_json(parts[1], item, key) for key, item in value.items()}
     if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
         fields = _field_types(kind)
+        if lacking := [name for name in _required_fields(kind) if name not in value]:
+            raise TypeError(f"`{lacking[0]}` is missing from {where}")
         return kind(**{key: from_json(fields[key], value[key], key) for key in value if key in fields})
-    if value in parts if origin is Literal else type(value) is kind or (kind, type(value)) == (float, int):
+    if value in parts if origin is Literal else _is_plain(kind, value):
         return value
     raise TypeError(f"{where} can't be {value!r:.60}")
+
+
+def _is_plain(kind: Any, value: Any) -> bool:
+    # A NaN is below nothing, so it would pass every check of speed.
+    return type(value) in (int, float) and math.isfinite(value) if kind is float else type(value) is kind
 
 
 @cache
@@ -196,6 +204,15 @@ def _field_types(kind: type) -> dict[str, Any]:
     return typing.get_type_hints(kind)
 
 
+@cache
+def _required_fields(kind: type) -> list[str]:
+    return [
+        one.name
+        for one in dataclasses.fields(kind)
+        if one.default is one.default_factory is dataclasses.MISSING
+    ]
+
+
 def _brief(test: TestResult) -> dict[str, Any]:
-    always = ("reason", "seconds")
+    always = ("id", "reason", "seconds")
     return {key: value for key, value in vars(test).items() if value or value is False or key in always}

@@ -24,12 +24,12 @@ def compare(
     from cutecheck import compare as comparing
     from cutecheck.results import load
 
+    if markdown and markdown.exists() and (markdown.suffix == ".json" or not markdown.is_file()):
+        raise UnableError(f"--markdown would replace {markdown}, which is not a Markdown file")
     comparison = comparing.compare(load(old), load(new))
     print(comparing.as_text(comparison))
     if markdown:
-        if markdown.suffix == ".json":
-            raise UnableError(f"--markdown {markdown} could overwrite results: give it another suffix")
-        write_atomically(markdown, comparing.as_markdown(comparison))
+        write_atomically(markdown.resolve(), comparing.as_markdown(comparison))
     if comparison.exit_code == EXIT_UNABLE:
         raise UnableError(comparison.problems[0])
     raise typer.Exit(comparison.exit_code)

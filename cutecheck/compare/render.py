@@ -18,6 +18,7 @@ class Item:
     text: str
     count: int = 0
     examples: list[str] = field(default_factory=list)
+    instance: str = ""  # the first member's own reason, where `text` masks some of it
 
     @property
     def rest(self) -> str:
@@ -65,7 +66,9 @@ def as_markdown(comparison: Comparison) -> str:
 
 def _text_lines(block: Block) -> Iterator[str]:
     for item in block.items:
-        yield f"  {item.count:,} x {item.text}" if item.count > 1 else f"  {item.text}"
+        yield f"  {item.count:,} alike: {item.text}" if item.count > 1 else f"  {item.text}"
+        if item.instance:
+            yield f"    such as: {item.instance}"
         yield from (f"      {line}" for line in (*item.examples, item.rest) if line)
     if block.rest:
         yield f"  {block.rest}"
@@ -73,7 +76,9 @@ def _text_lines(block: Block) -> Iterator[str]:
 
 def _markdown_lines(block: Block) -> Iterator[str]:
     for item in block.items:
-        yield f"- **{item.count:,} x** {_code(item.text)}" if item.count > 1 else f"- {_code(item.text)}"
+        yield f"- **{item.count:,} alike:** {_code(item.text)}" if item.count > 1 else f"- {_code(item.text)}"
+        if item.instance:
+            yield f"  - such as: {_code(item.instance)}"
         yield from (f"  - {line}" for line in (*map(_code, item.examples), item.rest) if line)
     if block.rest:
         yield f"- {block.rest}"
@@ -93,6 +98,7 @@ def _block(section: Section) -> Block:
             one_line(group.cause) or "no reason was given",
             len(group.members),
             [one_line(str(change)) for change in group.members[:examples]],
+            "" if group.members[0].cause == group.cause else one_line(group.members[0].cause),
         )
         for group in section.groups[:causes]
     ]

@@ -9,9 +9,10 @@ from typing import Generic, TypeVar
 
 Member = TypeVar("Member")
 
-VARIES = "*"
+VARIES = "#"
 CASE = "\0"  # stands for a test's own case id
-WORD_WITH_DIGIT = rf"(?:(?<![\w.])(?=[\w.]*\d)\w++(?:\.\w++)*+|{CASE})"
+# Such as 12, 0x1f or m16n8k16, but not a name such as MmaF8Op, which may be the very cause.
+WORD_WITH_DIGIT = rf"(?:(?<![\w.])(?=[a-z_.]*+\d)\w++(?:\.\w++)*+|{CASE})"
 PATH = r"(?<![\w/])/[^\s:'\"()]++"
 # A run of such words is one value, since a shape or a layout may have any number of them.
 VALUE = re.compile(rf"({PATH}|[(\[]{{0,8}}-?{WORD_WITH_DIGIT}(?:[-\s,:@()\[\]]++{WORD_WITH_DIGIT})*+[)\]]*+)")
@@ -19,7 +20,7 @@ VALUE = re.compile(rf"({PATH}|[(\[]{{0,8}}-?{WORD_WITH_DIGIT}(?:[-\s,:@()\[\]]++
 
 @dataclass
 class Group(Generic[Member]):
-    cause: str  # the members' reason, with `*` where they differ
+    cause: str  # the members' reason, with `#` where they differ
     members: list[Member]
 
 
@@ -28,7 +29,7 @@ def by_cause(members: Iterable[Member], describe: Callable[[Member], tuple[str, 
     alike: dict[tuple[str, ...], list[Member]] = defaultdict(list)
     for member in members:
         alike[cause_key(*describe(member))].append(member)
-    groups = [Group(common_cause([describe(member) for member in found]), found) for found in alike.values()]
+    groups = [_group(found, list(map(describe, found))) for found in alike.values()]
     return sorted(groups, key=lambda group: -len(group.members))
 
 
@@ -36,7 +37,16 @@ def cause_key(test_id: str, reason: str) -> tuple[str, ...]:
     return _pieces(_without_case(test_id, reason))[::2]
 
 
-def common_cause(alike: list[tuple[str, str]]) -> str:
+def _group(members: list[Member], described: list[tuple[str, str]]) -> Group[Member]:
+    """One case of each test function goes first, so that a few examples show how far the cause reaches."""
+    firsts: dict[str, int] = {}
+    for index, (test_id, _) in enumerate(described):
+        firsts.setdefault(test_id.partition("[")[0], index)
+    order = dict.fromkeys([*firsts.values(), *range(len(members))])
+    return Group(_common_cause(described), [members[index] for index in order])
+
+
+def _common_cause(alike: list[tuple[str, str]]) -> str:
     """Merge the (test id, reason) pairs of one key, keeping each value on which they agree."""
     if len({reason for _, reason in alike}) == 1:
         return alike[0][1]

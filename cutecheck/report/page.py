@@ -12,6 +12,8 @@ from cutecheck.report.differences import Columns, differing_tests
 from cutecheck.report.words import OUTCOME_WORDS, counted, printable
 from cutecheck.results import Results, TestResult
 
+LONGEST_MESSAGE = 20_000  # characters
+
 
 def render_run(results: Results, comparison: Comparison | None = None) -> str:
     return _render(
@@ -44,6 +46,14 @@ def _render(template: str, runs: tables.Runs, **values: Any) -> str:
     return page.render(runs=runs, listing=tables.listing(runs, details), **values)
 
 
+def _abridged(message: str) -> str:
+    """Both ends stay: ours lead with the cause, and a traceback ends with it."""
+    excess, half = len(message) - LONGEST_MESSAGE, LONGEST_MESSAGE // 2
+    if excess <= 0:
+        return message
+    return f"{message[:half]}\n[{excess:,} more characters are in results.json]\n{message[-half:]}"
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -55,7 +65,7 @@ def _templates() -> jinja2.Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters.update(counted=counted, thousands="{:,}".format)
+    environment.filters.update(abridged=_abridged, counted=counted, thousands="{:,}".format)
     environment.tests["link"] = lambda text: text.startswith(("http://", "https://"))
     environment.globals.update(
         describe=describe, figures=figures, tables=tables, verdict=verdict, words=OUTCOME_WORDS

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlencode
 
 from cutecheck.report.causes import Group, by_cause
 from cutecheck.report.words import OUTCOME_WORDS, printable
@@ -65,6 +66,11 @@ def listing(runs: Runs, details: Callable[[TestResult], str]) -> dict[str, Any]:
         indices = [texts.setdefault(text, len(texts)) for text in (*cells, details(test))]
         rows.append([round(test.seconds, 2), *indices])
     return {"texts": list(map(printable, texts)), "rows": rows, "words": OUTCOME_WORDS}
+
+
+def address(**wanted: str) -> str:
+    """The link that sets the list's filter."""
+    return "#" + urlencode({control: printable(value) for control, value in wanted.items() if value})
 
 
 def _entries(runs: Runs) -> list[Entry]:
