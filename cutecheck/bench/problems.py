@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -45,6 +45,17 @@ class Problem:
     k: int
     batches: int = 1
 
+    def __str__(self) -> str:
+        return f"{self.dtype}-{self.m}x{self.n}x{self.k}"
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.m, self.n, self.k
+
+    @property
+    def output_dtype(self) -> str:
+        return TunedGemm(self.dtype).output_dtype
+
     @property
     def flops(self) -> int:
         return 2 * self.batches * self.m * self.n * self.k
@@ -69,23 +80,8 @@ class Problem:
             draw((self.batches, rows, self.k), generator=generator, device=device).to(TORCH_TYPES[self.dtype])
             for rows in (self.m, self.n)
         )
-        output_type = TORCH_TYPES[TunedGemm(self.dtype).output_dtype]
+        output_type = TORCH_TYPES[self.output_dtype]
         return Operands(a, b, torch.empty((self.batches, self.m, self.n), dtype=output_type, device=device))
-
-
-def kernel_for(dtype: str, m: int, n: int, k: int, multiprocessors: int) -> TunedGemm:
-    """The default kernel, on the fewest blocks that need no more turns than the whole GPU would.
-
-    Equal waves finish no later than full ones with a short last wave, and share more in L2. K plays no part.
-
-    >>> kernel_for("f16", 4096, 4096, 4096, multiprocessors=132).blocks
-    128
-    """
-    kernel = TunedGemm(dtype)
-    (tile_m, tile_n), (height, width) = kernel.tile, kernel.cluster
-    patches = math.ceil(m / (tile_m * height)) * math.ceil(n / (tile_n * width))
-    turns = math.ceil(patches / (multiprocessors // kernel.cluster_size))
-    return replace(kernel, blocks=math.ceil(patches / turns) * kernel.cluster_size)
 
 
 def cublas_launcher(operands: Operands) -> Launcher:

@@ -17,6 +17,8 @@ from dataclasses import dataclass
 
 import torch
 
+from cutecheck.errors import UnableError
+
 Launcher = Callable[[], object]
 
 BURST_SECONDS = 1e-3  # long against an event's resolution, short against the drift of the clocks
@@ -27,10 +29,6 @@ FIRST_SPIN_CYCLES = 1_000_000
 MOST_SPIN_CYCLES = 2_000_000_000
 # An allowance for what one run cannot see: another run has other addresses, and a warmer or cooler card.
 BETWEEN_RUN_NOISE = 0.02
-
-
-class TimingError(RuntimeError):
-    """The launches could not be timed fairly."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +105,7 @@ class _RoundTimer:
         while (events := self._run_behind_spin(order)) is None:
             self.spin_cycles += self.spin_cycles // 2
             if self.spin_cycles > MOST_SPIN_CYCLES:
-                raise TimingError("the CPU cannot get ahead of the GPU: is CUDA_LAUNCH_BLOCKING set?")
+                raise UnableError("the CPU cannot get ahead of the GPU: is CUDA_LAUNCH_BLOCKING set?")
         totals = [0.0, 0.0]
         for side, (start, end) in zip(order, itertools.pairwise(events), strict=True):
             totals[side] += start.elapsed_time(end) / 1e3

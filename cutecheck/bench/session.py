@@ -1,0 +1,70 @@
+"""One run of the benchmark, from the choice of the card to the files that it leaves."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pynvml
+
+from cutecheck.bench import table
+from cutecheck.bench.measure import Findings, measure_all
+from cutecheck.bench.problems import DTYPES, SHAPES, Problem
+from cutecheck.bench.record import add_findings, results_to_extend
+from cutecheck.environment import describe
+from cutecheck.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
+from cutecheck.files import writable_folder
+from cutecheck.gpu import Card
+from cutecheck.isolate import call_isolated, describe_status
+from cutecheck.report import write_outputs
+from cutecheck.results import Results
+
+SECONDS_FOR_A_TYPE = 120  # several times what it takes, so only a hang reaches it
+SHARED_GPU = "another process is using the GPU, so the benchmark's figures may be off"
+
+
+def run_benchmark(
+    card: Card, folder: Path, overrides: dict[str, Any] | None = None, dtypes: Sequence[str] = DTYPES
+) -> int:
+    """Print and store the figures, and return the exit code. `overrides={"stages": 2}` plants a slowdown."""
+    folder = writable_folder(folder)
+    results = results_to_extend(folder, describe())
+    _warn_if_shared(results, card)
+    print(f"DSL {results.environment.dsl} on {card}\n{table.HEADING}", flush=True)
+    by_dtype = {}
+    for dtype in dtypes:
+        problems = [Problem(dtype, *shape) for shape in SHAPES]
+        by_dtype[dtype] = findings = _measure_isolated(problems, card, overrides or {})
+        add_findings(results, dtype, findings, str(card))
+        print(*table.rows(problems, findings), sep="\n", flush=True)
+    write_outputs(results, folder)
+    print(f"Report: {folder / 'report.html'}\n{table.summary(by_dtype)}")
+    return EXIT_WRONG if any(findings.faults for findings in by_dtype.values()) else EXIT_CLEAN
+
+
+def _measure_isolated(problems: list[Problem], card: Card, overrides: dict[str, Any]) -> Findings:
+    """A kernel that does not compile, faults or hangs is wrong for every shape of its type."""
+    ending = call_isolated(measure_all, problems, card, overrides, timeout=SECONDS_FOR_A_TYPE)
+    if ending.value:
+        return ending.value
+    kind, _, message = ending.exception.partition(": ")
+    if kind == UnableError.__name__:
+        raise UnableError(message.partition("\n")[0])
+    cause = ending.exception or f"its process ended: {ending.fault or describe_status(ending.status)}"
+    return Findings(faults={str(problem): f"{cause}\n{ending.stderr}".rstrip() for problem in problems})
+
+
+def _warn_if_shared(results: Results, card: Card) -> None:
+    results.warnings = [warning for warning in results.warnings if warning != SHARED_GPU]
+    if _has_processes(card):
+        results.warnings.append(SHARED_GPU)
+        print(f"cutecheck: warning: {SHARED_GPU}", file=sys.stderr)
+
+
+def _has_processes(card: Card) -> bool:
+    """As far as NVML tells. Ask before our own start: in a container, its process ids are not ours."""
+    try:
+        pynvml.nvmlInit()
+        return bool(pynvml.nvmlDeviceGetComputeRunningProcesses(pynvml.nvmlDeviceGetHandleByUUID(card.uuid)))
+    except pynvml.NVMLError:
+        return False
