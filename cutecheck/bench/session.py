@@ -28,8 +28,9 @@ def run_benchmark(
 ) -> int:
     """Print and store the figures, and return the exit code. `overrides={"stages": 2}` plants a slowdown."""
     folder = writable_folder(folder)
+    is_shared = _has_processes(card)
     results = results_to_extend(folder, describe())
-    _warn_if_shared(results, card)
+    _warn_if_shared(results, is_shared)
     print(f"DSL {results.environment.dsl} on {card}\n{table.HEADING}", flush=True)
     by_dtype = {}
     for dtype in dtypes:
@@ -54,9 +55,9 @@ def _measure_isolated(problems: list[Problem], card: Card, overrides: dict[str, 
     return Findings(faults={str(problem): f"{cause}\n{ending.stderr}".rstrip() for problem in problems})
 
 
-def _warn_if_shared(results: Results, card: Card) -> None:
+def _warn_if_shared(results: Results, is_shared: bool) -> None:
     results.warnings = [warning for warning in results.warnings if warning != SHARED_GPU]
-    if _has_processes(card):
+    if is_shared:
         results.warnings.append(SHARED_GPU)
         print(f"cutecheck: warning: {SHARED_GPU}", file=sys.stderr)
 
