@@ -5,13 +5,20 @@ What an exported script needs as well is in `cutecheck.portable`.
 
 import hashlib
 import importlib.metadata
+import os
 import pkgutil
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
+from importlib.machinery import PathFinder
 from pathlib import Path
+from types import FunctionType, ModuleType
 from typing import Any
 
 OBJECT_SYMBOL = "cutecheck_kernel"
+COMPILER_MODULE = "cutlass.base_dsl.compiler"
 
 
 @dataclass(frozen=True)
@@ -40,12 +47,11 @@ def has_api(dotted_name: str) -> bool:
     return True
 
 
+@cache
 def content_digest() -> str:
     """Of every file of the DSL, so that a patched copy of a release differs from it."""
-    import cutlass
-
     digest = hashlib.sha256()
-    for root in dict.fromkeys(Path(folder).resolve() for folder in (*cutlass.__path__, *cutlass._mlir.__path__)):
+    for root in _roots():
         for path in sorted(root.rglob("*")):
             if path.is_file() and path.suffix != ".pyc":
                 with path.open("rb") as file:
@@ -53,17 +59,76 @@ def content_digest() -> str:
     return digest.hexdigest()
 
 
+@cache
+def may_be_patched_in_memory() -> bool:
+    """Whether code outside the DSL's files may have changed it, so that their digest can't vouch for it."""
+    for folder in filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)):
+        offered = {path.stem for path in Path(folder).glob("*")}
+        is_shim = "cutlass" in offered and not Path(folder, "cutlass", "cute", "core.py").exists()
+        if is_shim or offered & {"sitecustomize", "usercustomize"}:
+            return True
+    trusted = ("<", *map(str, _roots()), sysconfig.get_path("stdlib"))
+    sources = {function.__code__.co_filename for function in _functions()}
+    outside = (name for name in sources if not name.startswith(trusted))
+    return any(not str(Path(name).resolve()).startswith(trusted) and "site-packages" not in name for name in outside)
+
+
+def after_each_compile(notify: Callable[[], object]) -> None:
+    """It leaves the import of the DSL to whoever wants it, since the import fixes the DSL's settings."""
+
+    def instrument(module: Any) -> None:
+        usual = module.Compiler.compile
+        module.Compiler.compile = wraps(usual)(lambda *args, **named: (usual(*args, **named), notify())[0])
+
+    class Finder:
+        def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+            spec: Any = PathFinder.find_spec(name, path) if name == COMPILER_MODULE else None
+            if spec:
+                execute = spec.loader.exec_module
+                spec.loader.exec_module = lambda module: (execute(module), instrument(module))
+            return spec
+
+    if COMPILER_MODULE in sys.modules:
+        instrument(sys.modules[COMPILER_MODULE])
+    else:
+        sys.meta_path.insert(0, Finder())
+
+
+def can_load_objects() -> bool:
+    return not release().version.startswith("4.3.")
+
+
 def export_object(compiled: Any) -> bytes:
-    """Code that another process can load, or nothing on 4.3, which can't load it."""
-    return bytes(compiled.dump_to_object(OBJECT_SYMBOL)) if not release().version.startswith("4.3.") else b""
+    return bytes(compiled.dump_to_object(OBJECT_SYMBOL))
 
 
-def load_object(path: Path) -> tuple[Any, Any]:
-    """The function to launch, and its module, which must outlive it."""
+def load_object(path: Path) -> Any:
     from cutlass.cute.runtime import load_module
 
-    module = load_module(str(path))
-    return module[OBJECT_SYMBOL], module
+    return load_module(str(path))[OBJECT_SYMBOL]
+
+
+def _modules() -> list[ModuleType]:
+    import cutlass.cute  # noqa: F401
+
+    return [module for name, module in list(sys.modules.items()) if name.partition(".")[0] == "cutlass"]
+
+
+def _roots() -> list[Path]:
+    """The outermost folders that the DSL's modules came from: its compiler may lie apart from its Python."""
+    files = (vars(module).get("__file__") for module in _modules())
+    folders = {folder.resolve() for folder in {Path(file).parent for file in files if file}}
+    return sorted(folder for folder in folders if folders.isdisjoint(folder.parents))
+
+
+def _functions() -> Iterator[FunctionType]:
+    for module in _modules():
+        for value in list(vars(module).values()):
+            for member in vars(value).values() if isinstance(value, type) else [value]:
+                member = member.fget if isinstance(member, property) else member
+                member = member.__func__ if isinstance(member, staticmethod | classmethod) else member
+                if isinstance(member, FunctionType):
+                    yield member
 
 
 def _version_beside(package: Path) -> str:

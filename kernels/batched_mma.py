@@ -30,7 +30,7 @@ class BatchedMma:
         gD = cute.local_tile(mD[batch, None, None], (16, 8), (tile_m, tile_n))
         tCgA, tCgB = mine.partition_A(gA), mine.partition_B(gB)  # (V, 1, 1, K tiles)
         tCrA = mma.make_fragment_A(mma.partition_shape_A((16, 16)))
-        tCrB = mma.make_fragment_B(mma.partition_shape_B((8, 16)))
+        tCrB = mma.make_fragment_B(tCgB[None, None, None, 0])
         tCrD = mma.make_fragment_C(mma.partition_shape_C((16, 8)))
         tCrD.fill(0)
         for k_tile in cutlass.range(cute.size(gA, mode=[2]), unroll=1):

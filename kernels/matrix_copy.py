@@ -35,7 +35,7 @@ class MatrixCopy:
     def kernel(self, mRows: cute.Tensor, mShared: cute.Tensor, mRegisters: cute.Tensor) -> None:
         lane = cute.arch.thread_idx()[0]
         shared = cute.make_tensor(cute.arch.alloc_smem(cutlass.Float16, 256, alignment=16), mShared.layout)
-        registers = cute.make_rmem_tensor(2 * self.matrices, cutlass.Float16)
+        registers = cute.make_rmem_tensor((2 * self.matrices,), cutlass.Float16)
         move_bytes(mShared.iterator, shared.iterator, 512)
         cute.arch.sync_threads()  # the image is whole before the instruction touches it
         if cutlass.const_expr(self.direction == "ld"):

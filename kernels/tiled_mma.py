@@ -9,7 +9,9 @@ from typing import Any
 import cutlass
 import cutlass.cute as cute
 
+from kernels.compat import element_type
 from kernels.mma_sync import mma_sync_op
+from kernels.moves import move_values
 
 
 def write_coordinates(coordinates: cute.Tensor, mOut: cute.Tensor) -> None:
@@ -52,7 +54,18 @@ class TiledMma:
             "tiled B": mma.tv_layout_B_tiled,
             "tiled C": mma.tv_layout_C_tiled,
             **{name: [thread[operand] for thread in threads] for operand, name in enumerate("ABC")},
+            **{name: cute.make_layout(shape) for name, shape in self.shapes(mma).items()},
         }
+
+    def shapes(self, mma: cute.TiledMma) -> dict[str, Any]:
+        shapes, (m, n, k) = {}, self.problem
+        for name, extents in (("A", (m, k)), ("B", (n, k)), ("C", (m, n))):
+            dtype = element_type(self.accumulator if name == "C" else self.inputs)
+            whole = cute.make_tensor(cute.make_ptr(dtype, 0, cute.AddressSpace.gmem), cute.make_layout(extents))
+            share = getattr(mma.get_slice(0), f"partition_{name}")(whole)
+            shapes[f"partition shape {name}"] = getattr(mma, f"partition_shape_{name}")(extents)
+            shapes[f"fragment shape {name}"] = getattr(mma, f"make_fragment_{name}")(share).shape
+        return shapes
 
     @cute.jit
     def __call__(
@@ -83,4 +96,4 @@ class TiledMma:
         cute.basic_copy(tCgB, tCrB)
         tCrC.fill(0)
         cute.gemm(mma, tCrC, tCrA, tCrB, tCrC)
-        cute.basic_copy(tCrC, mD[thread, None])
+        move_values(tCrC, mD[thread, None])

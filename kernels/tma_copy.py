@@ -26,6 +26,9 @@ class TmaCopy:
         swizzle = cute.make_swizzle((self.swizzle // 32).bit_length(), 4, 3)
         return cute.make_composed_layout(swizzle, 0, cute.make_layout(self.box[::-1]))
 
+    def layouts(self) -> dict[str, Any]:
+        return {"box": self.box_layout()}
+
     def describe(self, mX: cute.Tensor) -> tuple[cute.CopyAtom, cute.Tensor]:
         ops = {"load": cpasync.CopyBulkTensorTileG2SOp, "store": cpasync.CopyBulkTensorTileS2GOp}
         ops["multicast"] = cpasync.CopyBulkTensorTileG2SMulticastOp

@@ -36,8 +36,12 @@ class Wgmma:
 
     def layouts(self) -> dict[str, Any]:
         atom = cute.make_mma_atom(wgmma_op(self.types, self.n, self.a_from, self.majors))
-        sA, sB = self.tiles()
-        return {"A": atom.tv_layout_A, "B": atom.tv_layout_B, "C": atom.tv_layout_C, "sA": sA, "sB": sB}
+        layouts = dict(zip(("sA", "sB"), self.tiles(), strict=True), C=atom.tv_layout_C)
+        for name, layout in (("A", atom.tv_layout_A), ("B", atom.tv_layout_B)):
+            # Every thread sees all of an operand in shared memory, so its two modes are read apart.
+            modes = {f"{name} threads": layout[0], f"{name} values": layout[1]}
+            layouts |= {name: layout} if name == "A" and self.a_from == "rmem" else modes
+        return layouts
 
     def tiles(self) -> list[Any]:
         operands = zip(self.types[:2], self.majors, (64, self.n), strict=True)

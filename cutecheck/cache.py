@@ -1,0 +1,100 @@
+"""Compiled kernels, kept between runs. It holds code, never a verdict, and any doubt is a miss."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import os
+import sys
+import time
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from cutecheck import dsl
+from cutecheck.errors import UnableError
+from cutecheck.files import write_atomically
+from cutecheck.paths import PACKAGE
+from cutecheck.programs import find_program
+from cutecheck.results import KernelResult
+
+MOST_BYTES = 512 * 2**20
+LOCK_SECONDS = 20  # after which a worker compiles for itself, so that another's hang is not its own
+SHAPING_VARIABLES = ("CUTE_", "CUTLASS_", "CUDA_TOOLKIT", "CUDA_HOME", "CUDA_PATH", "NVVM_", "PTXAS_", "MLIR_", "LLVM_")
+BUILDER_SOURCES = tuple(PACKAGE / name for name in ("build.py", "cache.py", "dsl.py", "portable/tensors.py"))
+STARTED = time.time()
+
+
+@dataclass(frozen=True)
+class Artifact:
+    ptx: str
+    resources: KernelResult
+    code: bytes  # empty if this machine can't launch it
+
+
+@dataclass(frozen=True)
+class KernelCache:
+    folder: Path
+
+    def key(self, kernel: Any, *shaping: object) -> str | None:
+        """None for a kernel whose source we can't vouch for: one outside kernels/, or edited during the run."""
+        module = sys.modules[type(kernel).__module__]
+        if module.__package__ != "kernels":
+            return None
+        sources = [*sorted(Path(module.__file__ or "").parent.rglob("*.py")), *BUILDER_SOURCES]
+        if any(source.stat().st_mtime > STARTED for source in sources):
+            return None
+        variables = sorted(item for item in os.environ.items() if item[0].startswith(SHAPING_VARIABLES))
+        parts = (kernel, shaping, variables, sys.version, find_program("cuobjdump"), _digest_of(*sources))
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    @contextlib.contextmanager
+    def claim(self, key: str) -> Iterator[None]:
+        """Keep two workers from compiling one kernel at once. Entries are safe without it."""
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):
+                held.enter_context(FileLock(self.folder / "locks" / key[:3], timeout=LOCK_SECONDS))
+            yield
+
+    def get(self, key: str) -> Artifact | None:
+        path = self.folder / key
+        try:
+            entry = path.read_bytes()
+        except OSError:
+            return None
+        if entry[:32] != _seal(key, entry[32:]):
+            return None
+        with contextlib.suppress(OSError):
+            path.touch()
+        ptx, resources, code = json.loads(zlib.decompress(entry[32:]))
+        return Artifact(ptx, KernelResult(**resources), base64.b64decode(code))
+
+    def put(self, key: str, artifact: Artifact) -> None:
+        fields = [artifact.ptx, vars(artifact.resources), base64.b64encode(artifact.code).decode()]
+        body = zlib.compress(json.dumps(fields).encode(), 1)
+        with contextlib.suppress(UnableError):
+            write_atomically(self.folder / key, _seal(key, body) + body)
+
+    def trim(self, most_bytes: int = MOST_BYTES) -> None:
+        """Drop the entries that were used longest ago."""
+        with contextlib.suppress(OSError):
+            entries = [(path.stat(), path) for path in self.folder.iterdir() if path.is_file()]
+            for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+                most_bytes -= status.st_size
+                if most_bytes < 0:
+                    path.unlink()
+
+
+def _seal(key: str, body: bytes) -> bytes:
+    """It covers the key, so that a whole entry under the wrong name is damage too."""
+    return hashlib.sha256(key.encode() + body).digest()
+
+
+@cache
+def _digest_of(*sources: Path) -> str:
+    return hashlib.sha256(repr([dsl.content_digest(), *map(Path.read_bytes, sources)]).encode()).hexdigest()

@@ -1,0 +1,60 @@
+"""`cutecheck run`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cutecheck import sanitizer
+from cutecheck.errors import EXIT_UNABLE, UnableError
+from cutecheck.files import writable_folder
+from cutecheck.gpu import machine
+from cutecheck.ledger import read_ledger
+from cutecheck.paths import LEDGER
+from cutecheck.report.verdict import verdict
+from cutecheck.results import Results, Selection
+from cutecheck.runner import Run
+from cutecheck.sanitized import run_sanitized
+from cutecheck.selection import resolve
+from cutecheck.supervisor.settings import DEFAULT_TIMEOUT, HELP
+
+SANITIZE_HELP = f"Run under these tools of compute-sanitizer: {','.join(sanitizer.TOOLS)}."
+
+
+def run(
+    context: typer.Context,
+    full: Annotated[bool, typer.Option("--full", help=HELP["full"])] = False,
+    require_gpu: Annotated[bool, typer.Option("--require-gpu", help=HELP["require-gpu"])] = False,
+    out: Annotated[Path, typer.Option(metavar="DIR", help=HELP["out"])] = Path("cutecheck-results"),
+    known: Annotated[list[Path] | None, typer.Option(metavar="DIR", help=HELP["known"])] = None,
+    case_timeout: Annotated[float, typer.Option(metavar="SECONDS", help=HELP["case-timeout"])] = DEFAULT_TIMEOUT,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help=HELP["no-cache"])] = False,
+    sanitize: Annotated[str | None, typer.Option(metavar="TOOLS", help=SANITIZE_HELP)] = None,
+) -> None:
+    """Run the suite, or your own tests, in parallel. Any other arguments go to pytest."""
+    tests, tools = resolve(context.args), [] if sanitize is None else sanitizer.tools_named(sanitize)
+    if not 0 < case_timeout < float("inf"):
+        raise UnableError(f"--case-timeout takes a number of seconds above 0, not {case_timeout:g}")
+    read_ledger([LEDGER, *(known or [])])
+    if require_gpu and not any(argument.startswith("--tx") for argument in tests.args):
+        machine().require()
+    flags = {"full": full, "require-gpu": require_gpu, "no-cache": no_cache}
+    options = [f"--cutecheck-{name}" for name, given in flags.items() if given]
+    options += [f"--cutecheck-case-timeout={case_timeout}", *(f"--cutecheck-known={x.resolve()}" for x in known or [])]
+    project = "" if tests.is_suite else os.path.relpath(os.path.commonpath([x.resolve() for x in tests.paths] or ["."]))
+    job = Run(tests, Selection(context.args, full, tools, project), options)
+    folder = writable_folder(out)
+    if results := run_sanitized(job, folder) if tools else job.execute(folder):
+        _conclude(results, out)
+
+
+def _conclude(results: Results, out: Path) -> None:
+    if len(results.selection.sanitize) > 1:
+        print(f"Under {', '.join(results.selection.sanitize)}: {verdict(results)}")
+    print(f"The report is {out / 'report.html'}", flush=True)
+    if results.errors:
+        raise UnableError(f"{results.errors[0].where} could not be loaded: {results.errors[0].reason}")
+    if results.exit_code == EXIT_UNABLE:
+        raise UnableError(f"the run is incomplete: {results.incomplete_reason}")
+    raise typer.Exit(results.exit_code)

@@ -1,0 +1,40 @@
+"""What this process runs on. As a program, it prints that as JSON."""
+
+import json
+import platform
+import sys
+
+from cutecheck import dsl
+from cutecheck.gpu import driver_and_free_memory, machine, torch_build
+from cutecheck.isolate import run_isolated
+from cutecheck.results import Environment, from_json
+
+
+def describe_machine() -> Environment:
+    """All but the DSL, which it does not import."""
+    found = machine()
+    return Environment(
+        gpus=[str(card) for card in found.cards],
+        no_gpu=found.problem,
+        driver=driver_and_free_memory(found.card)[0] if found.card else "",
+        torch=torch_build()[0],
+        python=platform.python_version(),
+    )
+
+
+def describe() -> Environment:
+    environment, release = describe_machine(), dsl.release()
+    environment.dsl, environment.cuda, environment.dsl_path = release.version, release.cuda, str(release.path)
+    return environment
+
+
+def describe_in_a_child() -> Environment:
+    """For a run whose tests never imported the DSL. The import may be what broke."""
+    ending = run_isolated([sys.executable, "-m", "cutecheck.environment"], timeout=60)
+    if ending.status:
+        return describe_machine()
+    return from_json(Environment, json.loads(ending.stdout.splitlines()[-1]))
+
+
+if __name__ == "__main__":
+    print(json.dumps(vars(describe())))

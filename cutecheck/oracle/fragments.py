@@ -1,0 +1,48 @@
+"""Which thread and value holds each element of a matrix, by the PTX manual's formulas.
+
+A fragment map is an array [thread, value, 2] of (row, column). Values run through a thread's registers in
+order, low bits first. A is M x K, B is K x N, and C is M x N.
+"""
+
+import numpy as np
+
+from cutecheck.oracle.instructions import Mma
+
+
+def fragment_map(mma: Mma, operand: str) -> np.ndarray:
+    """For WGMMA, A's is that of its register form, and B has none.
+
+    >>> from cutecheck.oracle.instructions import every_mma
+    >>> fragment_map(every_mma()["mma.m16n8k16.f32.f16.f16"], "C")[5].tolist()
+    [[1, 2], [1, 3], [9, 2], [9, 3]]
+    """
+    rows, columns = {"A": (mma.m, mma.k), "B": (mma.k, mma.n), "C": (mma.m, mma.n)}[operand]
+    thread, i = np.indices((mma.threads, rows * columns // mma.threads))
+    warp, g, t = thread // 32, thread % 32 // 4, thread % 4
+    p = max(1, 4 // mma.input_size)  # inputs in a register
+    if operand == "A":
+        return _pairs(16 * warp + g + 8 * (i // p % 2), p * t + i % p + 4 * p * (i // (2 * p)))
+    if operand == "B":
+        return _pairs(p * t + i % p + 4 * p * (i // p), g)
+    return _pairs(16 * warp + g + 8 * (i // 2 % 2), 8 * (i // 4) + 2 * t + i % 2)
+
+
+def matrix_copy_map(matrices: int, transpose: bool) -> np.ndarray:
+    """Of `ldmatrix` and `stmatrix`, with the 8 x 8 matrices one below another. Lane r addresses row r."""
+    lane, i = np.indices((32, 2 * matrices))
+    across, along = lane // 4, 2 * (lane % 4) + i % 2
+    row, column = (along, across) if transpose else (across, along)
+    return _pairs(8 * (i // 2) + row, column)
+
+
+def to_fragments(matrix: np.ndarray, where: np.ndarray) -> np.ndarray:
+    return matrix[where[..., 0], where[..., 1]]
+
+
+def column_major(where: np.ndarray, rows: int) -> np.ndarray:
+    """The offsets by which CuTe's (thread, value) layouts name the elements of a tile."""
+    return where[..., 0] + rows * where[..., 1]
+
+
+def _pairs(row: np.ndarray, column: np.ndarray) -> np.ndarray:
+    return np.stack([row, column], axis=-1)

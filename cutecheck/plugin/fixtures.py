@@ -1,0 +1,124 @@
+"""The fixtures that allocate, launch and compare. Each imports what it needs when it is first used."""
+
+import shlex
+from collections.abc import Callable, Generator, Iterator
+from typing import TYPE_CHECKING
+
+import pytest
+
+from cutecheck import dsl, sanitizer
+from cutecheck.cache import KernelCache
+from cutecheck.case import Case
+from cutecheck.comparison import CheckError
+from cutecheck.memory import GUARD_BYTES
+from cutecheck.paths import SUITE_ROOT, cache_home
+from cutecheck.plugin.markers import parameter
+from cutecheck.supervisor.facts import facts
+from cutecheck.supervisor.settings import is_worker, scratch
+
+if TYPE_CHECKING:
+    from cutecheck.build import Built
+    from cutecheck.guarded import Guarded
+
+Check = Callable[[Case], None]
+UNCONFIRMED = "This GPU's arithmetic is not confirmed to the bit: integers were exact, other data within a bound."
+
+
+@pytest.fixture
+def guarded(request: pytest.FixtureRequest) -> Iterator["Guarded"]:
+    """Tensors between guard bands for a kernel of your own, on the GPU if the test is marked for one."""
+    from cutecheck.guarded import Guarded
+
+    tensors = Guarded("cuda" if request.node.get_closest_marker("gpu") else "cpu", _guard_bytes())
+    request.node.stash[GUARDED] = tensors
+    yield tensors
+    del request.node.stash[GUARDED]
+
+
+GUARDED = pytest.StashKey["Guarded"]()
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    yield
+    if tensors := item.stash.get(GUARDED, None):
+        facts(item)["compared"] = tensors.finish()
+
+
+@pytest.fixture
+def check_layouts(request: pytest.FixtureRequest) -> Check:
+    from cutecheck import depths
+
+    return lambda case: facts(request.node).setdefault("notes", []).extend(depths.check_layouts(case))
+
+
+@pytest.fixture
+def check_ptx(built: Callable[[Case], "Built"]) -> Check:
+    from cutecheck import depths
+
+    return lambda case: depths.check_ptx(case, built(case))
+
+
+@pytest.fixture
+def check_run(request: pytest.FixtureRequest, built: Callable[[Case], "Built"]) -> Check:
+    from cutecheck import depths
+
+    def check(case: Case) -> None:
+        if not depths.arithmetic_confirmed():
+            facts(request.node)["notes"] = [UNCONFIRMED]
+        facts(request.node)["compared"] = depths.check_run(case, built(case), _guard_bytes())
+
+    return check
+
+
+@pytest.fixture
+def built(request: pytest.FixtureRequest) -> Callable[[Case], "Built"]:
+    from cutecheck.build import build_case
+
+    # A cache for this run alone still lets the compile and the run depth share one compile.
+    lasting = not request.config.option.cutecheck_no_cache and not dsl.may_be_patched_in_memory()
+    cache = KernelCache((cache_home() if lasting else scratch(request.config)) / "kernels")
+
+    def build(case: Case) -> "Built":
+        result = build_case(case, cache)
+        facts(request.node).setdefault("kernels", {})[case.id] = vars(result.resources)
+        return result
+
+    return build
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if item.config.rootpath == SUITE_ROOT and (parameter(item, "case") or parameter(item, "ledger_entry")):
+        facts(item)["epilogue"] = _export_command(item)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    """A failed check says all there is to say, and its traceback would only show the harness."""
+    report = yield
+    error = call.excinfo.value if call.excinfo else None
+    if report.failed and isinstance(error, CheckError):
+        report.longrepr = str(error)
+        if error.picture:
+            facts(item)["picture"] = vars(error.picture)
+        if error.trial and "epilogue" in facts(item):
+            facts(item)["epilogue"] = _export_command(item, "--data", error.trial)
+    return report
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if not is_worker(session.config) and not session.config.option.cutecheck_no_cache:
+        KernelCache(cache_home() / "kernels").trim()
+
+
+def _export_command(item: pytest.Item, *options: str) -> str:
+    command = shlex.join(["cutecheck", "repro", item.nodeid, *options, "-o", "bug.py"])
+    return f"For a standalone script:\n{command}"
+
+
+def _guard_bytes() -> int:
+    """The sanitizer can't see an access that lands in a guard band."""
+    return 0 if sanitizer.is_attached() else GUARD_BYTES

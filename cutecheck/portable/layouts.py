@@ -1,0 +1,60 @@
+"""A kernel's layouts as tables of plain numbers. They need no compile, only an MLIR context."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import cutlass.cute as cute
+from cutlass._mlir import ir
+from cutlass.cutlass_dsl import CuTeDSL
+
+
+@contextlib.contextmanager
+def tracing_for(target: str) -> Iterator[None]:
+    """Outside a compile, the DSL checks each operation against its own setting of the target."""
+    settings = CuTeDSL._get_dsl().envar
+    usual, settings.arch = settings.arch, target
+    try:
+        with ir.Context(), ir.Location.unknown():
+            module = ir.Module.create()
+            with ir.InsertionPoint(module.body):
+                yield
+    finally:
+        settings.arch = usual
+
+
+def read_layouts(kernel: Any, target: str) -> dict[str, tuple[tuple[int, ...], list[int], str]]:
+    """For each name: the sizes of the modes, the values with the first mode fastest, and the DSL's spelling."""
+    tables = {}
+    with tracing_for(target):
+        for name, layout in kernel.layouts().items():
+            if isinstance(layout, cute.ComposedLayout):
+                swizzle, layout = str(layout.inner), layout.outer
+                width, base, shift = map(int, re.findall(r"\d+", swizzle))  # 4.3 offers them only as text
+                moved = [byte ^ byte >> shift & (1 << width) - 1 << base for byte in range(0, 2048, 16)]
+                tables[f"{name} swizzle"] = ((len(moved),), moved, swizzle)
+            tables[name] = held_coordinates(layout) if isinstance(layout, list) else layout_table(layout)
+    return tables
+
+
+def layout_table(layout: Any) -> tuple[tuple[int, ...], list[int], str]:
+    modes = layout.shape if isinstance(layout.shape, tuple) else (layout.shape,)
+    return tuple(map(cute.size, modes)), layout_offsets(layout.shape, layout.stride), str(layout)
+
+
+@functools.lru_cache(maxsize=256)
+def layout_offsets(shape: Any, stride: Any) -> list[int]:
+    if not isinstance(shape, tuple):
+        return [index * stride for index in range(shape)]
+    offsets = [0]
+    for mode in map(layout_offsets, shape, stride):
+        offsets = [inner + outer for outer in mode for inner in offsets]
+    return offsets
+
+
+def held_coordinates(threads: list[Any]) -> tuple[tuple[int, ...], list[int], str]:
+    """As [thread, value, 2], from each thread's own tensor of coordinates."""
+    values = [[tensor[value] for tensor in threads] for value in range(cute.size(threads[0]))]
+    return (len(threads), len(values), 2), [at[side] for side in (0, 1) for row in values for at in row], ""

@@ -1,0 +1,34 @@
+"""The instructions of a kernel's PTX that compute, move or synchronise, each as one line."""
+
+import re
+
+
+def watched_instructions(ptx: str) -> list[str]:
+    """In order. An operand is its constant value, `r` for a register, `{4}` for four, or `[]` for an address."""
+    statement = r"(?:^|(?<=;))[\s{}]*(?:@\S+\s+)?([a-z][\w.:]*\w)(\s[^;]*)?;"
+    code = re.findall(statement, re.sub(r"//.*", "", ptx), re.MULTILINE)
+    code = [(opcode, re.findall(r"\{[^}]*\}|\[[^\]]*\]|[^,\s]+", rest)) for opcode, rest in code]
+    read = {name for _, operands in code for name in re.findall(r"%\w+", " ".join(operands[1:]))}
+    constants: dict[str, str] = {}
+    lines = []
+    for opcode, operands in code:
+        shown = [shown_operand(operand, constants) for operand in operands]
+        if re.match(r"(wg)?mma\.|(ld|st)matrix|cp\.|fence\.(proxy|mbarrier)|m?bar(rier)?\.|fma\.", opcode):
+            lost = re.match(r"mma\.|wgmma\.mma", opcode) and not read & set(re.findall(r"%\w+", operands[0]))
+            lines.append(plain_instruction(opcode, shown) + (" (its result is never read)" if lost else ""))
+        if operands and operands[0][0] not in "{[-0123456789":
+            copies = re.match(r"mov\.|setp\.ne\.b32", opcode) and "{" not in shown[1]
+            constants[operands[0]] = shown[1] if copies else "r"
+    return lines
+
+
+def shown_operand(operand: str, constants: dict[str, str]) -> str:
+    group = {"{": f"{{{operand.count(',') + 1}}}", "[": "[]"}.get(operand[0])
+    return group or (operand if operand[0] in "-0123456789" else constants.get(operand, "r"))
+
+
+def plain_instruction(opcode: str, operands: list[str]) -> str:
+    """Without the defaults, hints and names of shared memory that releases spell differently."""
+    operands = operands[:3] if "try_wait" in opcode else operands[:-1] if "cache_hint" in opcode else operands
+    opcode = re.sub(r"\.tile|\.L2::cache_hint|\.(release|acquire)\.cta|(?<=shared)::\w+", "", opcode)
+    return " ".join([re.sub(r"\.shared(?=\.b\d)", "", opcode), *operands])

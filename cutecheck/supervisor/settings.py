@@ -1,0 +1,64 @@
+"""The options of a run, and the folder that its processes share."""
+
+import argparse
+import math
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+DEFAULT_TIMEOUT = 300.0
+HELP = {
+    "full": "Run every variant, not a sample.",
+    "require-gpu": "Refuse to start without a GPU of sm_80 or later.",
+    "out": "Write results.json, junit.xml and report.html in this folder.",
+    "known": "Add this folder's scripts to the known bugs. It may be repeated.",
+    "case-timeout": "End a test that takes longer than this many seconds.",
+    "no-cache": "Neither read nor write the kernel cache.",
+}
+SCRATCH = pytest.StashKey[Path]()
+
+
+def add_options(parser: pytest.Parser, prefix: str) -> None:
+    group = parser.getgroup("cutecheck")
+    kinds = {
+        "out": {"metavar": "DIR"},
+        "known": {"metavar": "DIR", "action": "append", "default": []},
+        "case-timeout": {"metavar": "SECONDS", "type": positive_seconds, "default": DEFAULT_TIMEOUT},
+    }
+    # These are how `cutecheck run` and a rerun speak to the plugin.
+    internal = ("selection", "sanitize", "alone") if prefix else ()
+    for name in (*HELP, *internal):
+        kind = kinds.get(name) or ({} if name in internal else {"action": "store_true"})
+        text = argparse.SUPPRESS if prefix else HELP[name]
+        group.addoption(f"--{prefix}{name}", dest=f"cutecheck_{name.replace('-', '_')}", help=text, **kind)
+
+
+def positive_seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"it takes a number of seconds above 0, not {text}")
+    return float(text)
+
+
+def is_worker(config: pytest.Config) -> bool:
+    return hasattr(config, "workerinput")
+
+
+def has_workers(config: pytest.Config) -> bool:
+    return config.pluginmanager.hasplugin("dsession")
+
+
+def runs_tests(config: pytest.Config) -> bool:
+    listings = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test", "markers", "help")
+    return not any(config.getoption(name, False) for name in (*listings, "cacheshow", "version"))
+
+
+def scratch(config: pytest.Config) -> Path:
+    """A folder that lasts as long as the run. Workers on the controller's machine share the controller's."""
+    if SCRATCH not in config.stash:
+        shared = getattr(config, "workerinput", {}).get("cutecheck_scratch")
+        config.stash[SCRATCH] = folder = Path(shared or tempfile.mkdtemp(prefix="cutecheck-"))
+        if not shared:
+            config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+    return config.stash[SCRATCH]

@@ -1,0 +1,19 @@
+"""`ldmatrix` and `stmatrix`."""
+
+from cutecheck.cases.selecting import each
+from cutecheck.cases.warp_copies import MATRIX_CASES
+
+
+@each("layout", MATRIX_CASES)
+def test_layouts(case, check_layouts):
+    check_layouts(case)
+
+
+@each("compile", MATRIX_CASES)
+def test_ptx(case, check_ptx):
+    check_ptx(case)
+
+
+@each("run", MATRIX_CASES)
+def test_values(case, check_run):
+    check_run(case)

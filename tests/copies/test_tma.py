@@ -1,0 +1,19 @@
+"""TMA, at every rank and swizzle."""
+
+from cutecheck.cases.selecting import each
+from cutecheck.cases.tma import TMA_CASES
+
+
+@each("layout", TMA_CASES)
+def test_layouts(case, check_layouts):
+    check_layouts(case)
+
+
+@each("compile", TMA_CASES)
+def test_ptx(case, check_ptx):
+    check_ptx(case)
+
+
+@each("run", TMA_CASES)
+def test_values(case, check_run):
+    check_run(case)

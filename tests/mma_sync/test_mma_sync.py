@@ -1,0 +1,19 @@
+"""Every dense `mma.sync`, on native fragments."""
+
+from cutecheck.cases.selecting import each
+from cutecheck.cases.mma_sync import MMA_SYNC_CASES
+
+
+@each("layout", MMA_SYNC_CASES)
+def test_layouts(case, check_layouts):
+    check_layouts(case)
+
+
+@each("compile", MMA_SYNC_CASES)
+def test_ptx(case, check_ptx):
+    check_ptx(case)
+
+
+@each("run", MMA_SYNC_CASES)
+def test_values(case, check_run):
+    check_run(case)

@@ -1,0 +1,19 @@
+"""`MmaUniversalOp`."""
+
+from cutecheck.cases.selecting import each
+from cutecheck.cases.mma_sync import UNIVERSAL_CASES
+
+
+@each("layout", UNIVERSAL_CASES)
+def test_layouts(case, check_layouts):
+    check_layouts(case)
+
+
+@each("compile", UNIVERSAL_CASES)
+def test_ptx(case, check_ptx):
+    check_ptx(case)
+
+
+@each("run", UNIVERSAL_CASES)
+def test_values(case, check_run):
+    check_run(case)

@@ -1,0 +1,28 @@
+"""A batch of extent 1, or of stride 0, is an ordinary batched matmul."""
+
+from itertools import product
+
+from cutecheck.cases.matmul import BatchedMmaCase, PipelineCase
+from cutecheck.cases.selecting import each
+from kernels.batched_mma import BatchedMma
+from kernels.pipeline import Pipeline
+
+BATCHES = [(1, ""), (3, "a"), (3, "b"), (3, "ab")]
+CASES = [
+    case
+    for (batch, broadcast), dynamic in product(BATCHES, (False, True))
+    for case in (
+        BatchedMmaCase(BatchedMma(), (batch, 32, 24, 48), broadcast, dynamic),
+        PipelineCase(Pipeline((64, 16, 64), 2), (batch, 72, 24, 136), broadcast, dynamic),
+    )
+]
+
+
+@each("compile", CASES)
+def test_ptx(case, check_ptx):
+    check_ptx(case)
+
+
+@each("run", CASES)
+def test_values(case, check_run):
+    check_run(case)

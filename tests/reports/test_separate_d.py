@@ -1,0 +1,26 @@
+"""An MMA must write D, whether or not D is C. https://github.com/NVIDIA/cutlass/issues/3689"""
+
+from itertools import product
+
+from cutecheck.cases.mma_sync import AllOnesCase, MmaSyncCase
+from cutecheck.cases.selecting import each
+from cutecheck.cases.wgmma import WgmmaCase
+from kernels.mma_sync import MmaSync
+from kernels.wgmma import Wgmma
+
+CALLS = list(product(("gemm", "mma_atom_call"), (False, True), (False, True)))  # call, separate D, zero C
+CASES = [
+    *(MmaSyncCase(MmaSync("bf16", "f32", 16, *call)) for call in CALLS),
+    *(AllOnesCase(MmaSync("bf16", "f32", 16, "mma_atom_call", apart, zero_c=True)) for apart in (False, True)),
+    *(WgmmaCase(Wgmma(("bf16", "bf16", "f32"), 16, 16, "smem", ("k", "k"), 32, *call)) for call in CALLS),
+]
+
+
+@each("compile", CASES)
+def test_ptx(case, check_ptx):
+    check_ptx(case)
+
+
+@each("run", CASES)
+def test_values(case, check_run):
+    check_run(case)

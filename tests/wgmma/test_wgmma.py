@@ -1,0 +1,19 @@
+"""Every WGMMA. Without --full, only a sample is compiled and run."""
+
+from cutecheck.cases.selecting import each
+from cutecheck.cases.wgmma import WGMMA_CASES, WGMMA_SAMPLE
+
+
+@each("layout", WGMMA_CASES)
+def test_layouts(case, check_layouts):
+    check_layouts(case)
+
+
+@each("compile", WGMMA_CASES, WGMMA_SAMPLE)
+def test_ptx(case, check_ptx):
+    check_ptx(case)
+
+
+@each("run", WGMMA_CASES, WGMMA_SAMPLE)
+def test_values(case, check_run):
+    check_run(case)
