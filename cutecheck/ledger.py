@@ -26,6 +26,7 @@ class Entry:
     gpu: str  # "none", or a marker such as "sm_90a"
     symptom: str
     optional: dict[str, Any]  # the header's other fields
+    dsl_as_written: str = ""  # a SpecifierSet prints its parts in another order
 
     @property
     def name(self) -> str:
@@ -64,7 +65,7 @@ def read_entry(path: Path) -> Entry:
     def ranges(name: str) -> tuple[SpecifierSet, ...]:
         values = fields.pop(name) if isinstance(fields.get(name), list) else [text(name)]
         try:
-            if all(isinstance(value, str) and value.strip() for value in values):
+            if all(isinstance(value, str) and SpecifierSet(value) for value in values):
                 return tuple(map(SpecifierSet, values))
         except InvalidSpecifier:
             pass
@@ -73,10 +74,12 @@ def read_entry(path: Path) -> Entry:
     upstream = text("upstream") if fields.get("upstream", "") != "" else fields.pop("upstream", "")
     if upstream and not re.fullmatch(r"https?://\S+", upstream):
         raise refusal("upstream", f"must be an http or https link, not {upstream!r}")
+    written = fields.get("dsl", [])
     title, dsl, cuda, gpu = text("title"), ranges("dsl"), ranges("cuda"), text("gpu").lower()
     if gpu not in ("none", *REQUIREMENTS):
         raise refusal("gpu", f"must be one of none, {', '.join(REQUIREMENTS)}, not {gpu!r}")
-    return Entry(path, title, upstream, dsl, cuda, gpu, text("symptom"), fields)
+    as_written = " or ".join(map(str.strip, written if isinstance(written, list) else [written]))
+    return Entry(path, title, upstream, dsl, cuda, gpu, text("symptom"), fields, as_written)
 
 
 def _read_header(path: Path) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 # /// cutecheck
 # title = "a bulk copy inside elect_one elects a second time"
 # upstream = "https://github.com/NVIDIA/cutlass/issues/3391"
-# dsl = "==4.6.0"
+# dsl = ">=4.6.0,<4.6.2"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX holds two elect.sync"

@@ -6,7 +6,7 @@
 # gpu = "none"
 # symptom = "an error: unable to compute the following composition"
 # ///
-"""(64,256):(1,64) is composed with (16,n,8,4):(1@0,8@1,1@1,16@0). The strides of the result don't depend on n.
+"""(64,256):(1,64) is composed with (16,n,8,4):(1@0,8@1,1@1,16@0). The result's strides don't depend on n.
 
 Control: n = 32 at compile time.
 Subject: n is known only at run time.

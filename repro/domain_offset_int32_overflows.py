@@ -4,15 +4,16 @@
 # dsl = ">=4.3.5"
 # cuda = ">=12"
 # gpu = "none"
-# symptom = "the pointer moves by -2^31 elements, not by 2^31"
+# symptom = "the pointer moves by -2^31 elements; or, from 4.6.0, the kernel loses the store of the distance"
 # ///
-"""domain_offset moves a byte matrix with 8 columns to row 2^28, which is 2^31 bytes in. Nothing there is read.
+"""domain_offset moves a bf16 matrix with 8 columns to row 2^28, which is 2^31 elements in.
 
 Control: the row is a run-time Int64.
-Subject: it is a run-time Int32.
+Subject: it is a run-time Int32. The kernel stores the distance, and is compiled, not run.
+From 4.6.0 the overflow is undefined, so the compiler deletes the code that it sees overflow. Where it can't
+see that, it may widen the product or not, so a right result from a run proves nothing.
 """
 
-import ctypes
 import os
 import re
 import sys
@@ -28,45 +29,37 @@ os.environ["CUTE_DSL_ARCH"] = "sm_89"
 try:
     import cutlass
     import cutlass.cute as cute
-    from cutlass.cute.runtime import make_ptr
+    from cutlass.cute.runtime import make_fake_compact_tensor
 except Exception as error:
     print("CANNOT TELL: the DSL can't be imported:", *str(error).split())
     sys.exit(125)
 
 ROW, COLUMNS = 2**28, 8
-
-
-@cute.jit
-def store_distance(out: cute.Pointer, row: cutlass.Numeric) -> None:
-    layout = cute.make_layout((ROW + 1, COLUMNS), stride=(COLUMNS, 1))
-    matrix = cute.make_tensor(cute.recast_ptr(out, dtype=cutlass.Int8), layout)
-    moved = cute.domain_offset((row, 0), matrix)
-    cute.make_tensor(out, cute.make_layout(1))[0] = moved.iterator.toint() - matrix.iterator.toint()
+RIGHT, WRAPPED, LOST = f"a move by {2**31} elements", f"a move by {-(2**31)} elements", "no store"
 
 
 @cute.kernel
-def kernel(out: cute.Pointer, row: cutlass.Numeric) -> None:
+def store_distance(mOut: cute.Tensor, row: cutlass.Numeric) -> None:
+    layout = cute.make_layout((ROW + 1, COLUMNS), stride=(COLUMNS, 1))
+    matrix = cute.make_tensor(cute.recast_ptr(mOut.iterator, dtype=cutlass.BFloat16), layout)
     if row == ROW:  # lets the compiler fold the distance into a constant in the PTX
-        store_distance(out, row)
+        mOut[0] = cute.domain_offset((row, 0), matrix).iterator.toint() - matrix.iterator.toint()
 
 
 @cute.jit
-def launch(out: cute.Pointer, row: cutlass.Numeric) -> None:
-    kernel(out, row).launch(grid=(1, 1, 1), block=(1, 1, 1))
+def launch(mOut: cute.Tensor, row: cutlass.Numeric) -> None:
+    store_distance(mOut, row).launch(grid=(1, 1, 1), block=(1, 1, 1))
 
 
-def distance(row: cutlass.Numeric) -> int:
-    """Read from the PTX where possible: with no driver, older releases can't even run host code."""
-    result = ctypes.c_int64()
-    out = make_ptr(cutlass.Int64, ctypes.addressof(result))
+def distance(row: cutlass.Numeric) -> str:
+    out = make_fake_compact_tensor(cutlass.Int64, (1,))
     with tempfile.TemporaryDirectory() as folder:
         cute.compile(launch, out, row, options=f"--gpu-arch sm_90a --keep-ptx --dump-dir {folder}")
         ptx = next(Path(folder).glob("*.ptx")).read_text()
-    if folded := re.search(r"(?:mov|st)[.\w]*64\s[^,]+, (-?\d+);", ptx):
-        return int(folded[1])
-    # From 4.6.0 the overflow is undefined and the kernel loses its store, so run on the host.
-    cute.compile(store_distance, out, row)(out, row)
-    return result.value
+    if "st.global" not in ptx:
+        return LOST
+    in_bytes = re.search(r"(?:mov|st)[.\w]*64\s[^,]+, (-?\d+);", ptx)
+    return f"a move by {int(in_bytes[1]) // 2} elements" if in_bytes else "a store of no constant"
 
 
 def attempt(call: Callable[[], object]) -> str:
@@ -80,17 +73,17 @@ def attempt(call: Callable[[], object]) -> str:
 
 def main() -> int:
     control = attempt(lambda: distance(cutlass.Int64(ROW)))
-    if control != str(2**31):
+    if control != RIGHT:
         print(f"CANNOT TELL: an Int64 row gives {control:.300}")
         return 125
     got = attempt(lambda: distance(cutlass.Int32(ROW)))
-    if got == str(2**31):
-        print(f"RIGHT: an Int32 row moves the pointer by {got}")
+    if got == RIGHT:
+        print(f"RIGHT: an Int32 row gives {got}")
         return 0
-    if got == str(-(2**31)):
-        print(f"BUG: an Int32 row moves the pointer by {got}; right is {2**31}")
+    if got in (WRAPPED, LOST):
+        print(f"BUG: an Int32 row gives {got}; right is {RIGHT}")
         return 1
-    print(f"OTHER SYMPTOM: an Int32 row gives {got:.300}; right is {2**31}")
+    print(f"OTHER SYMPTOM: an Int32 row gives {got:.300}; right is {RIGHT}")
     return 125
 
 

@@ -4,7 +4,7 @@
 # dsl = "<4.6.2"
 # cuda = ">=12"
 # gpu = "none"
-# symptom = "an error that asks for a 32-bit aligned vector; or, from 4.6.0, PTX with neither the cvt nor the store"
+# symptom = "an error that asks for a 32-bit aligned vector; or, from 4.6.0, PTX with no cvt and no store"
 # ///
 """A kernel casts a Float32 vector to e4m3 and stores it. It is compiled, and not run.
 

@@ -102,7 +102,8 @@ def compare_tilings() -> str:
             for thread in range(32 * math.prod(tiling.warps)):
                 got = coordinates(getattr(mma.get_slice(thread), f"partition_{operand}")(whole))
                 if got != (right := expected(tiling, operand, thread)):
-                    return f"{DIFFERENT}: {tiling.name}, {operand}, thread {thread} holds {got}; right is {right}"
+                    where = f"{tiling.name}, {operand}, thread {thread}"
+                    return f"{DIFFERENT}: {where} holds {got}; right is {right}"
                 count += len(got)
     return f"{count} coordinates that follow the lane rules"
 
