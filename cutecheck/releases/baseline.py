@@ -1,0 +1,73 @@
+"""The nightly job's folder: every night's results, and the baseline that a night is held against."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from cutecheck.errors import UnableError
+from cutecheck.files import writable_folder, write_atomically
+from cutecheck.releases.job import gap
+from cutecheck.results import FILE_NAME, Results, load
+
+ROLES = ("pinned", "newest")
+
+
+@dataclass(frozen=True)
+class Archive:
+    folder: Path
+
+    def baseline(self, role: str) -> Results | None:
+        path = self._baseline_file(role)
+        try:
+            return load(path) if path.exists() else None
+        except UnableError as error:
+            raise UnableError(
+                f"{error}; `nightly --accept` replaces the baseline with the last night"
+            ) from error
+
+    def start_night(self) -> Path:
+        """A new folder, named for the time. The last summary goes, so that it can't pass for tonight's."""
+        for name in ("summary.md", "report.html"):
+            (self.folder / name).unlink(missing_ok=True)
+        nights = writable_folder(self.folder / "nights")
+        start = f"{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}"
+        names = itertools.chain([start], (f"{start}-{number}" for number in itertools.count(2)))
+        return writable_folder(next(nights / name for name in names if not (nights / name).exists()))
+
+    def last_night(self) -> Path:
+        night = max(self.folder.glob("nights/[0-9]*"), default=None)
+        if not night:
+            raise UnableError(f"{self.folder} holds no night to accept")
+        return night
+
+    def accept(self, night: Path) -> None:
+        """Failures can be accepted. A gap can't: it would hide whatever breaks in it later."""
+        for role in ROLES:
+            if not (night / role / FILE_NAME).exists():
+                raise UnableError(f"can't accept {night}: the {role} release did not run")
+            if why := gap(load(night / role)):
+                raise UnableError(f"can't accept {night}: on the {role} release, {why}")
+        writable_folder(self.folder / "baseline")
+        for role in ROLES:
+            write_atomically(self._baseline_file(role), (night / role / FILE_NAME).read_bytes())
+
+    def _baseline_file(self, role: str) -> Path:
+        return self.folder / "baseline" / f"{role}.json"
+
+
+@contextmanager
+def open_archive(folder: Path) -> Iterator[Archive]:
+    lock = FileLock(writable_folder(folder) / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
+        raise UnableError(f"another nightly job is using {folder}") from error
+    try:
+        yield Archive(folder.resolve())
+    finally:
+        lock.release()
