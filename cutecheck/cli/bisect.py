@@ -7,6 +7,7 @@ import typer
 
 from cutecheck.cli.passed_on import Settings, check_as_run
 from cutecheck.errors import UnableError
+from cutecheck.paths import LEDGER
 
 if TYPE_CHECKING:
     from cutecheck.releases.bisect import Judge
@@ -53,8 +54,11 @@ def _choose_judge(arguments: list[str], settings: dict[str, str], timeout: float
     from cutecheck.releases.job import Job
     from cutecheck.releases.judges import PytestJudge, ScriptJudge, is_script
 
-    if is_script(arguments[0]):
-        return ScriptJudge(Path(arguments[0]), arguments[1:], settings, timeout or SCRIPT_SECONDS)
+    first = Path(arguments[0])
+    if not first.exists() and first.parent == Path(LEDGER.name):
+        first = LEDGER / first.name  # an install keeps the ledger inside the package
+    if is_script(str(first)):
+        return ScriptJudge(first, arguments[1:], settings, timeout or SCRIPT_SECONDS)
     if any(argument.partition("=")[0] == "--out" for argument in arguments):
         raise UnableError("bisect keeps no results, so it takes no --out: use `cutecheck matrix` for those")
     arguments = [*([f"--case-timeout={timeout:g}"] if timeout else []), *arguments]

@@ -50,10 +50,11 @@ def install_missing(build: Build, site: Path, extras: Path) -> list[str]:
         elif not any(importlib.metadata.distributions(name=need.name, path=[str(extras)])):
             try:
                 index.install(f"{need.name}{need.specifier}", extras)
-            except UnableError as error:
+            except UnableError:
                 if isinstance(build, Indexed):
                     raise
-                warnings.append(str(error))  # a host with no index can often do without
+                # A host with no index can often do without.
+                warnings.append(f"{build} asks for {need.name}, which you lack and which would not install")
     return warnings
 
 

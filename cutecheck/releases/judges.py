@@ -83,6 +83,7 @@ def is_script(argument: str) -> bool:
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
     except (SyntaxError, ValueError) as error:
         raise UnableError(f"{path} is not valid Python: {error}") from error
-    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
+    definitions = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+    defined = {node.name for node in nodes if isinstance(node, definitions)}
     used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
-    return not any(name.startswith("test") for name in defined - used)
+    return not any(name.startswith(("test", "Test")) for name in defined - used)

@@ -59,6 +59,8 @@ def run_night(plan: Plan, archive: Archive) -> int:
     night = archive.start_night()
     pinned = _examine(plan, Finding("pinned"), plan.pinned, night, baselines["pinned"])
     findings = [pinned]
+    if pinned.results and pinned.results.errors and not pinned.faults:
+        return _conclude(findings, night, archive)  # no release is known to load these tests
     wanted = plan.newest or Latest(_cuda(pinned.results.environment) if pinned.results else DEFAULT_CUDA)
     newest = _examine(plan, Finding("newest"), wanted, night, baselines["newest"], pinned)
     if newest is not pinned:
@@ -132,7 +134,7 @@ def _judge(finding: Finding, results: Results, reference: Results | None) -> Non
         finding.comparison = comparison = compare(reference, results)
         if comparison.regressed:
             finding.faults.append(comparison.verdict.rstrip("."))
-    elif failures := [test for test in results.tests if test.outcome == "failed"]:
+    elif not results.errors and (failures := [test for test in results.tests if test.outcome == "failed"]):
         first = f"{failures[0].id}: {failures[0].reason}"
         finding.faults.append(f"{len(failures):,} failed, with no baseline yet; the first is {first}")
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from cutecheck import paths
 from cutecheck.errors import UnableError
+from cutecheck.files import writable_folder
 from cutecheck.releases.environments import Environment, prepare
 from cutecheck.releases.names import Build
 
@@ -27,6 +28,7 @@ CACHES = {
 }
 SETTING = re.compile(r"([A-Za-z_]\w*)=(.*)", re.ASCII | re.DOTALL)
 PLACEHOLDER = re.compile(r"\$?\{\w*\}|\{env\b")
+KERNEL_CACHE = "kernels"
 SECONDS_TO_STOP = 30
 
 
@@ -77,16 +79,28 @@ def sandbox(build: Build, settings: dict[str, str]) -> Iterator[Sandbox]:
     environment = prepare(build)
     # Not under the environment: sockets are made in TMPDIR, and their paths can't pass 107 bytes.
     with tempfile.TemporaryDirectory(prefix="cutecheck-", ignore_cleanup_errors=True) as scratch:
-        caches = {name: Path(scratch, folder) for name, folder in CACHES.items()}
-        for folder in caches.values():
-            folder.mkdir()
-        # Our own cache is keyed by the DSL's content, so all builds can share it.
-        (caches["XDG_CACHE_HOME"] / paths.cache_home().name).symlink_to(paths.cache_home())
-        variables = {**os.environ, **{name: str(folder) for name, folder in caches.items()}}
-        variables |= {name: value.replace("{env}", scratch) for name, value in settings.items()}
+        wanted = {name: f"{{env}}/{folder}" for name, folder in CACHES.items()} | settings
+        variables = os.environ | {name: _filled_in(value, scratch) for name, value in wanted.items()}
+        _share_kernel_cache(Path(scratch, CACHES["XDG_CACHE_HOME"]))
         variables["VIRTUAL_ENV"] = str(environment.root)
         variables["PATH"] = f"{environment.python.parent}{os.pathsep}{variables.get('PATH', os.defpath)}"
         yield Sandbox(environment, variables)
+
+
+def _filled_in(value: str, scratch: str) -> str:
+    """The folder is made: given a TMPDIR that is missing, programs go back to /tmp, which all builds share."""
+    filled = value.replace("{env}", scratch)
+    if value.startswith("{env}/"):
+        path = Path(filled)
+        (path.parent if path.suffix else path).mkdir(parents=True, exist_ok=True)
+    return filled
+
+
+def _share_kernel_cache(caches: Path) -> None:
+    """Ours is keyed by the DSL's content. pytest's cache, which lies beside it, may hold a project's kernels."""
+    link = caches / paths.cache_home().name / KERNEL_CACHE
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(writable_folder(paths.cache_home() / KERNEL_CACHE))
 
 
 def unwind_on_termination() -> None:

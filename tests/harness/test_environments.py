@@ -158,7 +158,7 @@ def test_a_wheel_finds_its_parts_beside_it_with_no_index(tmp_path):
     shutil.copy(wheel(tmp_path / "w", "nvidia-cutlass-dsl-libs", "5.0.0", dsl_files("5.0.0")), top.parent)
     with sandbox(parse(str(top)), {}) as box:
         assert box.environment.probe(box.variables).version == "5.0.0"
-        assert "can't install absent" in box.environment.warnings[0]
+        assert "asks for absent, which you lack" in box.environment.warnings[0]
 
 
 @pytest.mark.parametrize("inside", ["", "nvidia_cutlass_dsl", "nvidia_cutlass_dsl/dsl_packages", PACKAGE])
@@ -199,14 +199,15 @@ def test_caches_start_empty_and_only_ours_is_shared(tmp_path, monkeypatch):
     monkeypatch.setenv("QUACK_CACHE_DIR", str(tmp_path / "shared"))
     build = parse(str(dsl_folder(tmp_path / "dsl")))
     for _ in range(2):
-        with sandbox(build, parse_settings(["MINE={env}/a=b"])) as box:
+        with sandbox(build, parse_settings(["MINE={env}/a=b", "LOG={env}/logs/it.txt"])) as box:
             for name in [*CACHES, "MINE"]:
-                kernel = Path(box.variables[name], "kernel.o")
-                kernel.parent.mkdir(exist_ok=True)
-                kernel.touch(exist_ok=False)
-            assert Path(box.variables["XDG_CACHE_HOME"], "cutecheck").samefile(paths.cache_home())
+                Path(box.variables[name], "kernel.o").touch(exist_ok=False)
+            Path(box.variables["LOG"]).touch(exist_ok=False)
+            ours = Path(box.variables["XDG_CACHE_HOME"], "cutecheck")
+            (ours / "pytest").mkdir()
+            assert (ours / "kernels").samefile(paths.cache_home() / "kernels")
         assert not os.path.lexists(box.variables["MINE"])
-    assert paths.cache_home().is_dir()
+    assert (paths.cache_home() / "kernels").is_dir()
 
 
 @pytest.mark.parametrize("text", ["NAME", "=x", "A B=x", "1A=x", "A={ENV}/x", "A=${env}/x", "A={env/x"])
