@@ -40,7 +40,7 @@ class MmaSync:
         lane = cute.arch.thread_idx()[0]
         mma = cute.make_tiled_mma(mma_sync_op(self.inputs, self.accumulator, self.k))
         rA = mma.make_fragment_A(mma.partition_shape_A((16, self.k)))  # (V, 1, 1)
-        rB = cute.make_rmem_tensor(mma.partition_shape_B((8, self.k)), mB.element_type)
+        rB = cute.make_rmem_tensor(mma.partition_shape_B((8, self.k)), rA.element_type)
         rC = rD = mma.make_fragment_C(mma.partition_shape_C((16, 8)))
         move_values(mA[lane, None], rA)
         move_values(mB[lane, None], rB)

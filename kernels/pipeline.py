@@ -40,7 +40,7 @@ class Pipeline:
 
     def tma_load(self, mX: cute.Tensor, ring: Any) -> tuple[cute.CopyAtom, cute.Tensor]:
         batch_last = cute.make_tensor(mX.iterator, cute.select(mX.layout, mode=[1, 2, 0]))
-        stage = cute.slice_(ring, (None, None, 0))
+        stage = cute.select(ring, mode=[0, 1])  # not slice_: see repro/swizzled_slice_aborts.py
         op = cpasync.CopyBulkTensorTileG2SOp()
         return tuple(cpasync.make_tiled_tma_atom(op, batch_last, stage, cute.product_each(stage.shape)))
 
@@ -133,7 +133,7 @@ class Pipeline:
     def store(self, tCrD: cute.Tensor, mine: cute.ThrMma, mD: cute.Tensor) -> None:
         tile_m, tile_n, batch = cute.arch.block_idx()
         tCcD = mine.partition_C(cute.make_identity_tensor(self.tile[:2]))
-        for value in cutlass.range_constexpr(cute.size(tCrD)):
+        for value in cutlass.range(cute.size(tCrD), unroll_full=True):
             row, column = tile_m * self.tile[0] + tCcD[value][0], tile_n * self.tile[1] + tCcD[value][1]
             if row < mD.shape[1] and column < mD.shape[2]:
                 mD[batch, row, column] = tCrD[value]

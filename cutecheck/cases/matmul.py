@@ -21,6 +21,7 @@ from kernels.batched_mma import BatchedMma
 from kernels.pipeline import Pipeline
 
 EXACT_IN_ANY_ACCUMULATOR = 2**13  # fp8 keeps the fewest bits
+WAIT, RELEASE = "mbarrier.try_wait.parity.b64 r [] r", "mbarrier.arrive.b64 r [] 1"
 
 
 @dataclass(frozen=True)
@@ -161,13 +162,15 @@ class PipelineCase(MatmulCase):
             tables |= ring_tables(name, self.mma, (rows, k, kernel.stages), major, kernel.swizzle)
         return tables
 
-    def expected_ptx(self) -> list[str]:
+    def expected_ptx(self) -> list[str] | set[str]:
         m, n, k = self.kernel.tile
         barriers = ["mbarrier.init.b64 [] 1", f"mbarrier.init.b64 [] {2 * m}"] * self.kernel.stages
         ranks = [3 if x.strides[0] and (x.dynamic or x.shape[0] > 1) else 2 for x in self.operands()[:2]]
         load = [f"mbarrier.arrive.expect_tx.b64 r [] {2 * (m + n) * k}", "bar.warp.sync -1", *map(tma_load_line, ranks)]
-        wait, product = "mbarrier.try_wait.parity.b64 r [] r", wgmma_lines(self.mma, k // 16, "smem", self.majors)
-        return [*barriers, MBARRIER_FENCE, "bar.sync 0", *load, wait, *product, "mbarrier.arrive.b64 r [] 1", wait, *load]
+        product = wgmma_lines(self.mma, k // 16, "smem", self.majors)
+        lines = [*barriers, MBARRIER_FENCE, "bar.sync 0", *load, WAIT, *product, RELEASE, WAIT, *load]
+        # The DSL cuts any other tile into as many boxes as it likes.
+        return lines if self.majors == ("k", "k") and self.kernel.swizzle == 2 * k else set(lines)
 
     def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
         """Each tile is loaded exactly once, and none past the last."""

@@ -20,17 +20,22 @@ from cutecheck.results import Depth
 from kernels.wgmma import Wgmma
 
 ASYNC_PROXY_FENCE = "fence.proxy.async.shared"
+WGMMA_FENCE, WGMMA_COMMIT, WGMMA_WAIT = (f"wgmma.{x}.sync.aligned" for x in ("fence", "commit_group", "wait_group"))
 
 
-def wgmma_lines(mma: Mma, count: int, a_from: str, majors: tuple[str, ...]) -> list[str]:
-    """That many accumulating instructions, in their fence, commit and wait."""
-    operands = [f"{{{mma.n * FORMATS[mma.accumulator].size // 8}}}", "r" if a_from == "smem" else "{4}", "r", "1"]
+def wgmma_line(mma: Mma, a_from: str, majors: tuple[str, ...], accumulate: bool = True) -> str:
+    registers = mma.n * FORMATS[mma.accumulator].size // 8
+    operands = [f"{{{registers}}}", "r" if a_from == "smem" else "{4}", "r", str(int(accumulate))]
     if mma.accumulator != "s32":
         operands += ["1", "1"]  # neither A nor B is negated
     if mma.input_size == 2:
         operands += [str(int(major == "mn")) for major in majors[a_from == "rmem" :]]
-    closing = ["wgmma.commit_group.sync.aligned", "wgmma.wait_group.sync.aligned 0"]
-    return ["wgmma.fence.sync.aligned", *[" ".join([mma.opcode, *operands])] * count, *closing]
+    return " ".join([mma.opcode, *operands])
+
+
+def wgmma_lines(mma: Mma, count: int, a_from: str, majors: tuple[str, ...]) -> list[str]:
+    """That many accumulating instructions, in their fence, commit and wait."""
+    return [WGMMA_FENCE, *[wgmma_line(mma, a_from, majors)] * count, WGMMA_COMMIT, f"{WGMMA_WAIT} 0"]
 
 
 def swizzled_tables(name: str, offsets: np.ndarray, width: int) -> Arrays:

@@ -1,0 +1,31 @@
+"""The benchmark's GEMM, exact on integers. With few blocks, each takes many tiles in turn."""
+
+from cutecheck.cases.selecting import each
+from cutecheck.cases.tuned_gemm import TunedGemmCase
+from kernels.tuned_gemm import TunedGemm
+
+# N is a multiple of 8, as a TMA store may overwrite a row's padding up to 16 bytes.
+CASES = [
+    TunedGemmCase(TunedGemm("f16"), (1, 256, 256, 64)),
+    TunedGemmCase(TunedGemm("f16"), (2, 1, 8, 1)),
+    TunedGemmCase(TunedGemm("f16"), (3, 300, 520, 777)),
+    TunedGemmCase(TunedGemm("bf16", blocks=4), (2, 2400, 264, 400)),
+    TunedGemmCase(TunedGemm("e4m3", blocks=2), (2, 390, 328, 900)),
+    TunedGemmCase(TunedGemm("f16", (128, 128), (2, 2), stages=5, blocks=4), (1, 520, 392, 200)),
+    TunedGemmCase(TunedGemm("bf16", (128, 128), (1, 1), stages=2, blocks=3), (2, 260, 136, 130)),
+]
+
+
+@each("layout", CASES)
+def test_layouts(case, check_layouts):
+    check_layouts(case)
+
+
+@each("compile", CASES)
+def test_ptx(case, check_ptx):
+    check_ptx(case)
+
+
+@each("run", CASES)
+def test_values(case, check_run):
+    check_run(case)
