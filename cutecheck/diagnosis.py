@@ -24,9 +24,9 @@ def diagnose(
     if got.dtype != expected.dtype:
         return ""
     seen, right = bits(got), bits(expected)
-    fitting = [label for label, result in suspects if np.array_equal(seen, bits(result))]
+    fitting = {label for label, result in suspects if np.array_equal(seen, bits(result))}
     return (
-        (fitting[0] if len(fitting) == 1 else "")
+        (fitting.pop() if len(fitting) == 1 else "")
         or _transposed(seen, right, coordinates)
         or _permuted(seen, right, axes, is_fragment=coordinates is not None)
         or _last_bits(got[wrong], expected[wrong])

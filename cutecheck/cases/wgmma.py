@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 from zlib import crc32
 
@@ -70,9 +71,9 @@ class WgmmaCase(SingleMmaCase):
         blocks = range(0, self.kernel.k, self.mma.k) if operand == "A" else [0]
         return np.concatenate([where + np.array([0, k]) for k in blocks], axis=1)
 
-    def offsets(self, operand: str) -> np.ndarray:
+    def offsets(self, operand: str, swizzle: int) -> np.ndarray:
         rows, major = (64, self.kernel.majors[0]) if operand == "A" else (self.mma.n, self.kernel.majors[1])
-        return tile_offsets(rows, self.kernel.k, self.mma.input_size, major, self.kernel.swizzle)
+        return tile_offsets(rows, self.kernel.k, self.mma.input_size, major, swizzle)
 
     def input_operands(self) -> tuple[Operand, Operand]:
         a = Operand("A", self.mma.a, (64 * self.kernel.k,)) if "A" in self.shared else self.fragments("A", self.mma.a)
@@ -84,8 +85,11 @@ class WgmmaCase(SingleMmaCase):
 
     def misreadings(self, a: np.ndarray, b: np.ndarray) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
         yield from super().misreadings(a, b)
-        for width in set(SWIZZLES) - {self.kernel.swizzle}:
-            x, y = (from_image(self._image(name, m), self.offsets(name), width) for name, m in (("A", a), ("B", b.T)))
+        images = {"A": self._image("A", a), "B": self._image("B", b.T)}
+        # A wrong swizzle may bring its own order of the elements, or keep the right one.
+        for width, own_order in product(set(SWIZZLES) - {self.kernel.swizzle}, (False, True)):
+            order = width if own_order else self.kernel.swizzle
+            x, y = (from_image(image, self.offsets(name, order), width) for name, image in images.items())
             for names in dict.fromkeys([*self.shared, self.shared]):
                 label = f"{' and '.join(names)}: read with a swizzle of {width} bytes, not {self.kernel.swizzle}"
                 yield label, x if "A" in names else a, y.T if "B" in names else b
@@ -93,7 +97,7 @@ class WgmmaCase(SingleMmaCase):
     def expected_layouts(self) -> Arrays:
         tables = {name: column_major(fragment_map(self.mma, name), 64) for name in "AC" if name not in self.shared}
         for name in self.shared:
-            offsets = self.offsets(name) // self.mma.input_size
+            offsets = self.offsets(name, self.kernel.swizzle) // self.mma.input_size
             tables |= swizzled_tables(f"s{name}", offsets, self.kernel.swizzle)
             tables |= {f"{name} threads": np.zeros(128, int)}
             tables |= {f"{name} values": np.arange(len(offsets) * self.mma.k).reshape(self.mma.k, -1).T}
@@ -115,7 +119,7 @@ class WgmmaCase(SingleMmaCase):
         return [("wgmma_n8_gemm_refused", "invalid layout of A/B/D")] if depth != "layout" and self.mma.n == 8 else []
 
     def _image(self, operand: str, values: np.ndarray) -> np.ndarray:
-        return to_image(values, self.offsets(operand), self.kernel.swizzle)
+        return to_image(values, self.offsets(operand, self.kernel.swizzle), self.kernel.swizzle)
 
 
 def wgmma_case(mma: Mma, a_from: str, majors: tuple[str, str]) -> WgmmaCase:

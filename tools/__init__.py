@@ -1,0 +1,1 @@
+"""The project's own tools. They are not in the wheel."""

@@ -1,0 +1,72 @@
+"""Run a part of the default run on one mutant, depth by depth, in a process of its own."""
+
+import re
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from cutecheck.gpu import machine
+from cutecheck.isolate import call_isolated
+from cutecheck.paths import SUITE_ROOT
+from tools.mutants.layouts import LAYOUT_MUTANTS
+from tools.mutants.lowering import LOWERING_MUTANTS, SYNCHRONISATION_MUTANTS
+from tools.mutants.values import ARITHMETIC_MUTANTS, KERNEL_MUTANTS
+
+KINDS = {
+    "layout": LAYOUT_MUTANTS,
+    "lowering": LOWERING_MUTANTS,
+    "synchronisation": SYNCHRONISATION_MUTANTS,
+    "kernel": KERNEL_MUTANTS,
+    "arithmetic": ARITHMETIC_MUTANTS,
+}
+MUTANTS = {f"{kind}: {mutant.name}": mutant for kind, mutants in KINDS.items() for mutant in mutants}
+DEPTH_MARKERS = {"layout": "layout", "compile": "compile", "run": "gpu"}
+NOT_RUN, SURVIVED, BROKEN = "not run", "SURVIVED", "BROKEN"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: str  # the depth that caught it, or one of the three above
+    message: str = ""
+
+    @property
+    def is_bad(self) -> bool:
+        return self.outcome in (SURVIVED, BROKEN)
+
+
+@dataclass(eq=False)
+class Failures:
+    texts: list[str] = field(default_factory=list)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.texts.append(f"{report.nodeid}\n{report.longreprtext}")
+
+
+def try_mutant(name: str) -> Verdict:
+    mutant = MUTANTS[name]
+    for depth in DEPTH_MARKERS:
+        if depth == "run" and not mutant.needs_gpu:
+            break
+        if depth == "run" and machine().lacks("sm_90a"):
+            return Verdict(NOT_RUN)
+        ending = call_isolated(first_failure, name, depth, timeout=300)
+        if ending.value is None:
+            return Verdict(BROKEN, ending.exception or f"{ending.fault}\n{ending.stderr[-1000:]}")
+        if ending.value:
+            return Verdict(depth if re.search(mutant.symptom, ending.value, re.DOTALL) else BROKEN, ending.value)
+    return Verdict(SURVIVED)
+
+
+def first_failure(name: str, depth: str) -> str:
+    mutant, failures = MUTANTS[name], Failures()
+    path, _, keywords = mutant.tests.partition(" ")
+    selection = [str(SUITE_ROOT / "tests" / path), "-m", DEPTH_MARKERS[depth], "-k", keywords]
+    with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
+        mutant.plant(Path(folder))
+        status = pytest.main([*selection, "-x", "--no-cache", "-p", "no:cacheprovider"], [failures])
+    if not failures.texts and status not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+        raise RuntimeError(f"pytest exited {status}")
+    return "".join(failures.texts[:1])
