@@ -44,13 +44,13 @@ def bisect(
 
     if timeout is not None and not 0 < timeout < float("inf"):
         raise UnableError(f"--timeout takes a positive number of seconds, not {timeout:g}")
-    judge = _choose_judge(arguments, parse_settings(env or []), timeout)
+    judge = choose_judge(arguments, parse_settings(env or []), timeout)
     ends = _end("--good", good, pre), _end("--bad", bad, pre)
     unwind_on_termination()
     print(find_boundary(*ends, aloud(judge), pre))
 
 
-def _choose_judge(arguments: list[str], settings: dict[str, str], timeout: float | None) -> "Judge":
+def choose_judge(arguments: list[str], settings: dict[str, str], timeout: float | None) -> "Judge":
     from cutecheck.releases.job import Job
     from cutecheck.releases.judges import PytestJudge, ScriptJudge, is_script
 

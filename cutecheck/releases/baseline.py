@@ -30,10 +30,13 @@ class Archive:
                 f"{error}; `nightly --accept` replaces the baseline with the last night"
             ) from error
 
-    def start_night(self) -> Path:
-        """A new folder, named for the time. The last summary goes, so that it can't pass for tonight's."""
+    def clear_summary(self) -> None:
+        """So that the last night's can't pass for tonight's. That night's own folder keeps a copy."""
         for name in ("summary.md", "report.html"):
             (self.folder / name).unlink(missing_ok=True)
+
+    def start_night(self) -> Path:
+        """A new folder, named for the time."""
         nights = writable_folder(self.folder / "nights")
         start = f"{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}"
         names = itertools.chain([start], (f"{start}-{number}" for number in itertools.count(2)))

@@ -55,6 +55,7 @@ class Finding:
 
 
 def run_night(plan: Plan, archive: Archive) -> int:
+    archive.clear_summary()
     baselines = {role: archive.baseline(role) for role in ROLES}
     night = archive.start_night()
     pinned = _examine(plan, Finding("pinned"), plan.pinned, night, baselines["pinned"])

@@ -11,6 +11,7 @@ from cutecheck import paths
 from cutecheck.results import Environment, LoadError, Results, Selection, TestResult
 
 PACKAGE = "nvidia_cutlass_dsl/dsl_packages/cutlass"
+CUTE = "from ..base_dsl.compiler import Compiler\ndef compile(value): return Compiler().compile(value)\n"
 
 
 def write(folder, files):
@@ -24,7 +25,9 @@ def dsl_files(version, cuda=12, source=""):
     head = f"import types\n__version__ = '{version}'\nCUDA_VERSION = types.SimpleNamespace(major={cuda}, minor=1)\n"
     return {
         f"{PACKAGE}/__init__.py": head + source,
-        f"{PACKAGE}/cute/__init__.py": "def compile(function):\n    return function\n",
+        f"{PACKAGE}/base_dsl/__init__.py": "",
+        f"{PACKAGE}/base_dsl/compiler.py": "class Compiler:\n    def compile(self, value): return value\n",
+        f"{PACKAGE}/cute/__init__.py": CUTE,
     }
 
 
@@ -70,13 +73,17 @@ def use_index(monkeypatch, folder):
     return folder / "index"
 
 
-def cutecheck(*arguments, cwd):
+def invocation(*arguments):
     """As an installed one runs: without this checkout's `kernels` on the path."""
     offered = Path(os.environ["XDG_CACHE_HOME"]).with_name("offered")
     offered.mkdir(exist_ok=True)
     path = os.pathsep.join([str(paths.importable_from(offered)), *filter(None, [os.getenv("PYTHONPATH")])])
     command = [sys.executable, "-P", "-m", "cutecheck", *map(str, arguments)]
-    variables = os.environ | {"PYTHONPATH": path}
+    return command, os.environ | {"PYTHONPATH": path}
+
+
+def cutecheck(*arguments, cwd):
+    command, variables = invocation(*arguments)
     return subprocess.run(command, cwd=cwd, env=variables, capture_output=True, text=True, timeout=600)
 
 
