@@ -19,14 +19,25 @@ from filelock import FileLock
 from cutecheck import dsl
 from cutecheck.errors import UnableError
 from cutecheck.files import write_atomically
-from cutecheck.paths import PACKAGE
+from cutecheck.paths import PACKAGE, SUITE_ROOT
 from cutecheck.programs import find_program
 from cutecheck.results import KernelResult
 
 MOST_BYTES = 512 * 2**20
 LOCK_SECONDS = 20  # after which a worker compiles for itself, so that another's hang is not its own
-SHAPING_VARIABLES = ("CUTE_", "CUTLASS_", "CUDA_TOOLKIT", "CUDA_HOME", "CUDA_PATH", "NVVM_", "PTXAS_", "MLIR_", "LLVM_")
+SHAPING_VARIABLES = (
+    "CUTE_",
+    "CUTLASS_",
+    "CUDA_TOOLKIT",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "NVVM_",
+    "PTXAS_",
+    "MLIR_",
+    "LLVM_",
+)
 BUILDER_SOURCES = tuple(PACKAGE / name for name in ("build.py", "cache.py", "dsl.py", "portable/tensors.py"))
+KERNELS = SUITE_ROOT / "kernels"
 STARTED = time.time()
 
 
@@ -42,22 +53,25 @@ class KernelCache:
     folder: Path
 
     def key(self, kernel: Any, *shaping: object) -> str | None:
-        """None for a kernel whose source we can't vouch for: one outside kernels/, or edited during the run."""
-        module = sys.modules[type(kernel).__module__]
-        if module.__package__ != "kernels":
+        """None where we can't vouch for the source: outside our kernels/, or edited during the run."""
+        # Ours import only each other and the DSL. Another project's `kernels` may import anything.
+        file = getattr(sys.modules[type(kernel).__module__], "__file__", None)
+        if not file or not Path(file).resolve().is_relative_to(KERNELS):
             return None
-        sources = [*sorted(Path(module.__file__ or "").parent.rglob("*.py")), *BUILDER_SOURCES]
-        if any(source.stat().st_mtime > STARTED for source in sources):
+        sources = [*sorted(KERNELS.rglob("*.py")), *BUILDER_SOURCES]
+        if any(source.stat().st_ctime > STARTED for source in sources):  # a copy can keep an old mtime
             return None
-        variables = sorted(item for item in os.environ.items() if item[0].startswith(SHAPING_VARIABLES))
-        parts = (kernel, shaping, variables, sys.version, find_program("cuobjdump"), _digest_of(*sources))
+        variables = sorted(item for item in os.environ.items() if _shapes_code(item[0]))
+        # One install may hold two builds of the compiler, and choose by the driver.
+        tools = (dsl.release().cuda, sys.version, find_program("cuobjdump"))
+        parts = (kernel, shaping, variables, tools, _digest_of(*sources))
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     @contextlib.contextmanager
     def claim(self, key: str) -> Iterator[None]:
         """Keep two workers from compiling one kernel at once. Entries are safe without it."""
         with contextlib.ExitStack() as held:
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, NotImplementedError):  # some file systems have no locks
                 held.enter_context(FileLock(self.folder / "locks" / key[:3], timeout=LOCK_SECONDS))
             yield
 
@@ -70,24 +84,33 @@ class KernelCache:
         if entry[:32] != _seal(key, entry[32:]):
             return None
         with contextlib.suppress(OSError):
-            path.touch()
+            os.utime(path)
         ptx, resources, code = json.loads(zlib.decompress(entry[32:]))
         return Artifact(ptx, KernelResult(**resources), base64.b64decode(code))
 
     def put(self, key: str, artifact: Artifact) -> None:
         fields = [artifact.ptx, vars(artifact.resources), base64.b64encode(artifact.code).decode()]
         body = zlib.compress(json.dumps(fields).encode(), 1)
-        with contextlib.suppress(UnableError):
+        with contextlib.suppress(OSError, UnableError):
+            self.folder.mkdir(parents=True, exist_ok=True)
             write_atomically(self.folder / key, _seal(key, body) + body)
 
     def trim(self, most_bytes: int = MOST_BYTES) -> None:
         """Drop the entries that were used longest ago."""
+        entries = []
         with contextlib.suppress(OSError):
-            entries = [(path.stat(), path) for path in self.folder.iterdir() if path.is_file()]
+            for path in self.folder.iterdir():
+                with contextlib.suppress(FileNotFoundError):  # another run is trimming too
+                    entries += [(path.stat(), path)] if path.is_file() else []
             for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
                 most_bytes -= status.st_size
                 if most_bytes < 0:
-                    path.unlink()
+                    path.unlink(missing_ok=True)
+
+
+def _shapes_code(variable: str) -> bool:
+    """`cute.compile` never reads the DSL's own cache, which `matrix` moves for every run."""
+    return variable.startswith(SHAPING_VARIABLES) and variable != "CUTE_DSL_CACHE_DIR"
 
 
 def _seal(key: str, body: bytes) -> bytes:

@@ -3,6 +3,7 @@
 import json
 import platform
 import sys
+from dataclasses import replace
 
 from cutecheck import dsl
 from cutecheck.gpu import driver_and_free_memory, machine, torch_build
@@ -22,18 +23,25 @@ def describe_machine() -> Environment:
     )
 
 
+def describe_dsl() -> Environment:
+    """The DSL alone, without starting the driver."""
+    release = dsl.release()
+    return Environment(release.version, release.cuda, str(release.path))
+
+
+def with_dsl(host: Environment, of: Environment) -> Environment:
+    return replace(host, dsl=of.dsl, cuda=of.cuda, dsl_path=of.dsl_path)
+
+
 def describe() -> Environment:
-    environment, release = describe_machine(), dsl.release()
-    environment.dsl, environment.cuda, environment.dsl_path = release.version, release.cuda, str(release.path)
-    return environment
+    return with_dsl(describe_machine(), describe_dsl())
 
 
 def describe_in_a_child() -> Environment:
     """For a run whose tests never imported the DSL. The import may be what broke."""
     ending = run_isolated([sys.executable, "-m", "cutecheck.environment"], timeout=60)
-    if ending.status:
-        return describe_machine()
-    return from_json(Environment, json.loads(ending.stdout.splitlines()[-1]))
+    answers = [line for line in ending.stdout.splitlines() if line.startswith('{"dsl"')]
+    return from_json(Environment, json.loads(answers[-1])) if answers else describe_machine()
 
 
 if __name__ == "__main__":

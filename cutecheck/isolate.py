@@ -1,6 +1,7 @@
 """Run a function or a command in a fresh process with a time limit, and say how it ended."""
 
 import contextlib
+import math
 import multiprocessing
 import multiprocessing.forkserver
 import os
@@ -10,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from multiprocessing.connection import Connection, wait
@@ -19,6 +20,8 @@ from pathlib import Path
 from typing import Any
 
 from cutecheck.gpu import machine
+
+ORPHAN_SECONDS = 15  # past its limit, a child whose caller was killed ends itself
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,28 @@ def describe_status(status: int) -> str:
     return f"exit status {status}"
 
 
+def stopping_signals() -> list[signal.Signals]:
+    """Those that ask a run to stop. Under nohup, SIGHUP does not."""
+    hangs_up = signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hangs_up else [])]
+
+
+@contextlib.contextmanager
+def handling(numbers: Sequence[int], handler: Callable[[int, Any], object]) -> Iterator[None]:
+    usual = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, restored in usual.items():
+            signal.signal(number, restored)
+
+
 def call_isolated(function: Callable[..., Any], *arguments: Any, timeout: float) -> Ending:
     """The function, its arguments and its value must pickle. The DSL is already imported in the child."""
     context = _forkserver()
     receiver, sender = context.Pipe(duplex=False)
     with tempfile.NamedTemporaryFile() as log, receiver:
-        child = context.Process(target=_serve, args=(function, arguments, sender, log.name))
+        child = context.Process(target=_serve, args=(function, arguments, sender, log.name, timeout))
         child.start()
         sender.close()
         value, exception = None, ""
@@ -104,8 +123,11 @@ def _forkserver() -> ForkServerContext:
     return context
 
 
-def _serve(function: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection, log: str) -> None:
+def _serve(
+    function: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection, log: str, timeout: float
+) -> None:
     os.setpgid(0, 0)
+    signal.alarm(math.ceil(timeout) + ORPHAN_SECONDS)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
     os.dup2(descriptor, 1)

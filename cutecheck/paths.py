@@ -20,6 +20,15 @@ def expose_suite() -> None:
         sys.path.insert(0, str(SUITE_ROOT))
 
 
+def withdraw_suite() -> None:
+    """Let `kernels` mean a project's own, even in an editable install. If PYTHONPATH asks, ours is last."""
+    asked = [
+        Path(folder).resolve() for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep) if folder
+    ]
+    sys.path[:] = [folder for folder in sys.path if Path(folder).resolve() != SUITE_ROOT]
+    sys.path += [str(SUITE_ROOT)] if SUITE_ROOT in asked else []
+
+
 def importable_from(scratch: Path) -> Path:
     """A folder for another process's path that offers `cutecheck` alone, without a checkout's `kernels`."""
     link = scratch / "cutecheck"

@@ -1,6 +1,8 @@
 """Start pytest under the supervisor, and see that results are left whatever becomes of it."""
 
 import contextlib
+import ctypes
+import hashlib
 import json
 import os
 import re
@@ -11,20 +13,22 @@ import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from cutecheck import results
 from cutecheck.environment import describe_in_a_child
-from cutecheck.errors import UnableError
-from cutecheck.gpu import machine
-from cutecheck.isolate import describe_status
+from cutecheck.errors import EXIT_CLEAN, UnableError
+from cutecheck.isolate import describe_status, handling, stopping_signals
 from cutecheck.paths import IS_CHECKOUT, SUITE_ROOT, cache_home, importable_from
 from cutecheck.report import write_outputs
 from cutecheck.results import Results, Selection
 from cutecheck.selection import Resolved
 from cutecheck.supervisor.outcomes import load_error
+from cutecheck.supervisor.recorder import NO_MATCH
 
 NO_TESTS = 5  # pytest's exit status
+PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,21 @@ class Run:
         earlier = _identity(record)
         with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
             command = self._command(Path(folder), f"--cutecheck-out={out}", *extra)
-            status, stderr = _wait_for(command, self.environment(Path(folder)))
+            status, stderr, interrupted = _wait_for(command, self.environment(Path(folder)))
+        if refusal := re.search(r"^Exit: (can't write .*)", stderr, re.MULTILINE):
+            raise UnableError(refusal[1])
         if _identity(record) != earlier:
             print(stderr, end="", file=sys.stderr)
-            return results.load(record)
-        if status == 0:
+            return _held_against(status, results.load(record), out)
+        if status == 0 and not interrupted:
             return None
-        stopped = Results(started, False, results.Environment(), self.selection, [], "interrupted before any test")
-        if -status not in (signal.SIGINT, signal.SIGTERM):
+        if status == NO_TESTS:
+            sampled = self.tests.is_suite and not self.selection.full
+            raise UnableError(NO_MATCH + (" (--full has more variants)" if sampled else ""))
+        stopped = Results(
+            started, False, results.Environment(), self.selection, [], "interrupted before any test"
+        )
+        if not interrupted:
             stopped.errors = [_failure_to_start(status, stderr)]
             stopped.environment, stopped.complete, stopped.incomplete_reason = describe_in_a_child(), True, ""
         write_outputs(stopped, out)
@@ -54,23 +65,34 @@ class Run:
 
     def environment(self, scratch: Path) -> dict[str, str]:
         """The caller's own. A checkout adds itself, and for the user's tests leaves out its `kernels`."""
-        if not IS_CHECKOUT:
-            return dict(os.environ)
-        return with_path(SUITE_ROOT if self.tests.is_suite else importable_from(scratch))
+        offered = SUITE_ROOT if self.tests.is_suite else importable_from(scratch)
+        environment = with_path(offered) if IS_CHECKOUT else dict(os.environ)
+        if self.tests.is_suite:  # or it makes a folder wherever the user happens to be
+            environment.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(_kept("hypothesis", scratch)))
+        return environment
 
     def _command(self, scratch: Path, *extra: str) -> list[str]:
         tests, described = self.tests, json.dumps(vars(self.selection))
         in_their_folder = not tests.is_suite and Path.cwd() != SUITE_ROOT
-        command = [sys.executable, *([] if in_their_folder else ["-P"]), "-m", "pytest", "-p", "cutecheck.supervisor"]
+        command = [
+            sys.executable,
+            *([] if in_their_folder else ["-P"]),
+            "-m",
+            "pytest",
+            "-p",
+            "cutecheck.supervisor",
+        ]
         command += [*self.options, f"--cutecheck-selection={described}", *extra]
-        if "no:cacheprovider" not in " ".join(tests.args):
-            command += ["-o", f"cache_dir={_pytest_cache(scratch)}"]
-        if "no:xdist" not in " ".join(tests.args):
-            own_gateways = any(argument.partition("=")[0] == "--tx" for argument in tests.args)
-            workers = "auto" if tests.is_suite else max(1, len(machine().cards))
-            command += ["--dist=load", *([] if own_gateways else [f"-n{workers}"])]
+        # It is what `--lf` reads, and belongs neither in site-packages nor in the user's project.
+        whose = hashlib.sha256(bytes(SUITE_ROOT if tests.is_suite else Path.cwd())).hexdigest()[:16]
+        command += ["-o", f"cache_dir={_kept(f'pytest/{whose}', scratch)}"]
         if tests.is_suite:
-            command += ["-c", str(SUITE_ROOT / "pytest.ini"), f"--rootdir={SUITE_ROOT}", f"--confcutdir={SUITE_ROOT}"]
+            command += [
+                "-c",
+                str(SUITE_ROOT / "pytest.ini"),
+                f"--rootdir={SUITE_ROOT}",
+                f"--confcutdir={SUITE_ROOT}",
+            ]
             command += [] if tests.paths else [str(SUITE_ROOT / "tests")]
         return [*command, *tests.args]
 
@@ -80,26 +102,41 @@ def with_path(folder: Path) -> dict[str, str]:
     return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, parts))}
 
 
-def _pytest_cache(scratch: Path) -> Path:
-    """It is what `--lf` reads, and belongs neither in site-packages nor in the user's project."""
+def _kept(name: str, scratch: Path) -> Path:
+    """A folder in the cache, or for this run alone where that can't be written."""
     with contextlib.suppress(OSError):
-        (kept := cache_home() / "pytest").mkdir(parents=True, exist_ok=True)
+        (kept := cache_home() / name).mkdir(parents=True, exist_ok=True)
         if os.access(kept, os.W_OK):
             return kept
-    return scratch / "pytest"
+    return scratch / name
 
 
-def _wait_for(command: list[str], environment: dict[str, str]) -> tuple[int, str]:
+def _wait_for(command: list[str], environment: dict[str, str]) -> tuple[int, str, bool]:
     """Its stderr goes to a file: a process that a test left behind would hold a pipe open."""
+    received: list[int] = []
+    # Even SIGKILL, which we can't pass on, must stop the run.
+    end_with_us = partial(ctypes.CDLL(None).prctl, PR_SET_PDEATHSIG, signal.SIGTERM)
+
+    def pass_on(number: int, frame: object) -> None:
+        received.append(number)
+        process.send_signal(number)
+
     with tempfile.TemporaryFile() as stderr:
-        process = subprocess.Popen(command, stderr=stderr, env=environment)
-        numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        usual = [signal.signal(number, lambda *_: process.terminate()) for number in numbers]
-        process.wait()
-        for number, handler in zip(numbers, usual, strict=True):
-            signal.signal(number, handler)
+        process = subprocess.Popen(command, stderr=stderr, env=environment, preexec_fn=end_with_us)
+        with handling(stopping_signals(), pass_on):
+            process.wait()
         stderr.seek(0)
-        return process.returncode, stderr.read().decode(errors="replace")
+        return process.returncode, stderr.read().decode(errors="replace"), bool(received)
+
+
+def _held_against(status: int, found: Results, out: Path) -> Results:
+    """A plugin may fail a run in which no test failed, and pytest may die. Neither is a pass."""
+    if status and (found.exit_code == EXIT_CLEAN or (status < 0 and not found.complete)):
+        how = f"pytest ended with {describe_status(status)}"
+        found.incomplete_reason = f"{how}, though no test failed" if found.complete else how
+        found.complete = False
+        write_outputs(found, out)
+    return found
 
 
 def _failure_to_start(status: int, stderr: str) -> results.LoadError:
@@ -109,10 +146,8 @@ def _failure_to_start(status: int, stderr: str) -> results.LoadError:
         return load_error(os.path.relpath(conftest[1]) if conftest else "pytest's plugins", stderr)
     if status < 0:
         return results.LoadError("conftest", f"the process died with {describe_status(status)}", stderr)
-    complaints = re.findall(r"^(?:ERROR: (?!usage)|\S+: error: )(.*)", stderr, re.MULTILINE)
-    if status == NO_TESTS or not complaints:
-        raise UnableError("no test matches the selection" if status == NO_TESTS else f"pytest exited {status}")
-    raise UnableError(complaints[0])
+    complaints = re.findall(r"^(?:ERROR: (?!usage)|Exit: |[\w. -]+: error: )(.*)", stderr, re.MULTILINE)
+    raise UnableError(complaints[0] if complaints else f"pytest ended with {describe_status(status)}")
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -1,6 +1,7 @@
 """Tell the suite's tests from the user's own, among pytest's arguments."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,43 @@ from cutecheck.paths import SUITE_ROOT
 
 # The options of pytest and xdist whose value may look like a path.
 TAKE_A_VALUE = {
-    *("-k", "-m", "-n", "-p", "-o", "-c", "-r", "-W", "--tx", "--px", "--deselect", "--ignore", "--ignore-glob"),
-    *("--rootdir", "--confcutdir", "--basetemp", "--junitxml", "--junit-xml", "--config-file", "--override-ini"),
+    *(
+        "-k",
+        "-m",
+        "-n",
+        "-p",
+        "-o",
+        "-c",
+        "-r",
+        "-W",
+        "--tx",
+        "--px",
+        "--deselect",
+        "--ignore",
+        "--ignore-glob",
+    ),
+    *(
+        "--rootdir",
+        "--confcutdir",
+        "--basetemp",
+        "--junitxml",
+        "--junit-xml",
+        "--config-file",
+        "--override-ini",
+    ),
     *("--log-file", "--rsyncdir", "--rsyncignore", "--cov", "--tb", "--dist", "--capture", "--color"),
 }
-TAKE_NO_VALUE = {"--", "--quiet", "--verbose", "--exitfirst", "--co", "--collect-only", "--lf", "--ff", "--pdb"}
+TAKE_NO_VALUE = {
+    "--",
+    "--quiet",
+    "--verbose",
+    "--exitfirst",
+    "--co",
+    "--collect-only",
+    "--lf",
+    "--ff",
+    "--pdb",
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +62,11 @@ def resolve(args: Sequence[str]) -> Resolved:
         return Resolved(list(args), [], is_suite=False)
     resolved, ours, theirs = list(args), [], []
     for index, (before, argument) in enumerate(zip(["--", *args], args, strict=False)):
-        if argument.startswith(("-", "@")) or before in TAKE_A_VALUE:
+        if (
+            argument.startswith(("-", "@"))
+            or before in TAKE_A_VALUE
+            or re.fullmatch(r"-[qvxsl]+[kmnpocrW]", before)
+        ):
             continue
         name, separator, test = argument.partition("::")
         path = next((base.resolve() for base in (Path(name), SUITE_ROOT / name) if base.exists()), None)
@@ -41,8 +78,20 @@ def resolve(args: Sequence[str]) -> Resolved:
         elif name.endswith(".py") or separator or not _may_take_a_value(before):
             raise UnableError(f"there is no test file or folder {name}, here or in the suite")
     if ours and theirs:
-        raise UnableError(f"{theirs[0]} is your own, and can't share a run with the suite's tests: run each apart")
-    return Resolved(resolved, ours or theirs, is_suite=not theirs)
+        raise UnableError(
+            f"{theirs[0]} is your own, and can't share a run with the suite's tests: run each apart"
+        )
+    return Resolved(
+        resolved if theirs else list(_with_ignored_paths(resolved)), ours or theirs, is_suite=not theirs
+    )
+
+
+def _with_ignored_paths(args: Sequence[str]) -> Iterator[str]:
+    """pytest would look for what `--ignore` names in the user's folder, and so leave out nothing."""
+    for before, argument in zip(["", *args], args, strict=False):
+        option = "--ignore=" if argument.startswith("--ignore=") else ""
+        ours = SUITE_ROOT / argument.removeprefix(option)
+        yield f"{option}{ours}" if (option or before == "--ignore") and ours.exists() else argument
 
 
 def _may_take_a_value(option: str) -> bool:

@@ -28,7 +28,9 @@ def run(
     require_gpu: Annotated[bool, typer.Option("--require-gpu", help=HELP["require-gpu"])] = False,
     out: Annotated[Path, typer.Option(metavar="DIR", help=HELP["out"])] = Path("cutecheck-results"),
     known: Annotated[list[Path] | None, typer.Option(metavar="DIR", help=HELP["known"])] = None,
-    case_timeout: Annotated[float, typer.Option(metavar="SECONDS", help=HELP["case-timeout"])] = DEFAULT_TIMEOUT,
+    case_timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help=HELP["case-timeout"])
+    ] = DEFAULT_TIMEOUT,
     no_cache: Annotated[bool, typer.Option("--no-cache", help=HELP["no-cache"])] = False,
     sanitize: Annotated[str | None, typer.Option(metavar="TOOLS", help=SANITIZE_HELP)] = None,
 ) -> None:
@@ -41,8 +43,15 @@ def run(
         machine().require()
     flags = {"full": full, "require-gpu": require_gpu, "no-cache": no_cache}
     options = [f"--cutecheck-{name}" for name, given in flags.items() if given]
-    options += [f"--cutecheck-case-timeout={case_timeout}", *(f"--cutecheck-known={x.resolve()}" for x in known or [])]
-    project = "" if tests.is_suite else os.path.relpath(os.path.commonpath([x.resolve() for x in tests.paths] or ["."]))
+    options += [
+        f"--cutecheck-case-timeout={case_timeout}",
+        *(f"--cutecheck-known={x.resolve()}" for x in known or []),
+    ]
+    project = (
+        ""
+        if tests.is_suite
+        else os.path.relpath(os.path.commonpath([x.resolve() for x in tests.paths] or ["."]))
+    )
     job = Run(tests, Selection(context.args, full, tools, project), options)
     folder = writable_folder(out)
     if results := run_sanitized(job, folder) if tools else job.execute(folder):

@@ -7,8 +7,8 @@ import os
 
 import pytest
 
+from cutecheck.supervisor.capacity import worker_count
 from cutecheck.supervisor.settings import add_options
-from cutecheck.supervisor.workers import worker_count
 
 pytest_plugins = [
     "cutecheck.supervisor",

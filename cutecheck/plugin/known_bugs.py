@@ -29,7 +29,9 @@ except Exception:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "known_bug(name, match): fails with that symptom where that entry says")
+    config.addinivalue_line(
+        "markers", "known_bug(name, match): fails with that symptom where that entry says"
+    )
     try:
         config.stash[ENTRIES] = read_ledger([LEDGER, *map(Path, config.option.cutecheck_known)])
     except UnableError as error:
@@ -47,14 +49,20 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def pytest_runtest_setup(item: pytest.Item) -> None:
     for marker in item.iter_markers("known_bug"):
         if len(marker.args) != 1 or not marker.kwargs.get("match"):
-            pytest.fail("known_bug takes a script's name, and match=, a pattern for its symptom", pytrace=False)
+            pytest.fail(
+                "known_bug takes a script's name, and match=, a pattern for its symptom", pytrace=False
+            )
         if marker.args[0] not in item.config.stash[ENTRIES]:
-            pytest.fail(f"known_bug names {marker.args[0]!r}, and the ledger has no such script", pytrace=False)
+            pytest.fail(
+                f"known_bug names {marker.args[0]!r}, and the ledger has no such script", pytrace=False
+            )
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
-    marked = [(item.config.stash[ENTRIES][x.args[0]], x.kwargs["match"]) for x in item.iter_markers("known_bug")]
+    marked = [
+        (item.config.stash[ENTRIES][x.args[0]], x.kwargs["match"]) for x in item.iter_markers("known_bug")
+    ]
     expected = [(entry, symptom) for entry, symptom in marked if _is_affected(entry)]
     try:
         yield
@@ -82,8 +90,13 @@ def check_script(request: pytest.FixtureRequest, tmp_path: Path) -> Callable[[En
             _expect(request.node, entry)
         if ending.status == CANNOT_TELL and not said.startswith("OTHER SYMPTOM"):
             pytest.skip(f"{entry.name}: {said}")
-        trouble = {1: f"shows on {_build()}, outside its range", CANNOT_TELL: "has another symptom than its own"}
-        headline = trouble.get(ending.status) or f"ended with {describe_status(ending.status)}, not 0, 1 or 125"
+        trouble = {
+            1: f"shows on {_build()}, outside its range",
+            CANNOT_TELL: "has another symptom than its own",
+        }
+        headline = (
+            trouble.get(ending.status) or f"ended with {describe_status(ending.status)}, not 0, 1 or 125"
+        )
         pytest.fail(f"{entry.name} {headline}: {said}\n{ending.stdout}{ending.stderr}", pytrace=False)
 
     return check
@@ -98,7 +111,9 @@ def _build() -> str:
 
 
 def _expect(item: pytest.Item, entry: Entry) -> None:
-    facts(item).update(known_bug=entry.name, known_bugs={entry.name: {"title": entry.title, "upstream": entry.upstream}})
+    facts(item).update(
+        known_bug=entry.name, known_bugs={entry.name: {"title": entry.title, "upstream": entry.upstream}}
+    )
     pytest.xfail(f"{entry.name}: {entry.title}")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Generator
 import pytest
 
 from cutecheck import dsl
+from cutecheck.case import Case
 from cutecheck.gpu import machine
 from cutecheck.requirements import REQUIREMENTS
 from cutecheck.supervisor.facts import facts
@@ -25,7 +26,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Generator[None, None, None]:
+def pytest_collection_modifyitems(
+    config: pytest.Config, items: list[pytest.Item]
+) -> Generator[None, None, None]:
     """Before `-m` reads the markers."""
     for item in items:
         if any(marker.name in REQUIREMENTS for marker in item.iter_markers()):
@@ -42,10 +45,17 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     """Each worker asks its own card, so that a run may span different ones."""
     names = [marker.name for marker in item.iter_markers()]
     case = parameter(item, "case")
+    case = case if isinstance(case, Case) else None  # a project may have a parameter of that name
     facts(item)["depth"] = next((depth for name, depth in DEPTH_MARKERS.items() if name in names), "other")
-    facts(item)["instruction"] = "ledger" if parameter(item, "ledger_entry") else getattr(case, "instruction", "")
+    facts(item)["instruction"] = (
+        "ledger" if parameter(item, "ledger_entry") else getattr(case, "instruction", "")
+    )
     reasons = [machine().lacks(name) for name in (*reversed(REQUIREMENTS), "gpu") if name in names]
-    reasons += [f"DSL {dsl.release().version} has no {name}" for name in getattr(case, "api", ()) if not dsl.has_api(name)]
+    reasons += [
+        f"DSL {dsl.release().version} has no {name}"
+        for name in getattr(case, "api", ())
+        if not dsl.has_api(name)
+    ]
     if reason := next(filter(None, reasons), ""):
         item.add_marker(pytest.mark.skip(reason=reason))
     yield

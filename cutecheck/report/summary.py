@@ -4,25 +4,36 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from cutecheck.report.verdict import verdict
-from cutecheck.results import DEPTHS, OUTCOMES, Environment, Results
+from cutecheck.report.words import printable
+from cutecheck.results import DEPTHS, OUTCOMES, Environment, LoadError, Results
 
 MOST_LISTED = 30
 REPEATED = {True: " (it repeated alone)", False: " (it did not repeat alone)", None: ""}
 
 
 def summary_lines(results: Results) -> Iterator[str]:
+    return map(printable, _lines(results))
+
+
+def _lines(results: Results) -> Iterator[str]:
     tests = results.tests
     if results.environment.dsl:
         yield _environment_line(results.environment)
-    yield from _table(results)
+    if tests:
+        yield from _table(results)
     bugs = Counter(test.known_bug or test.reason for test in tests if test.outcome == "known_bug")
-    yield from _section("Known bugs", (f"{count:>5}  {_bug(results, name)}" for name, count in sorted(bugs.items())))
-    skips = Counter((test.depth, test.reason) for test in tests if test.outcome == "not_run")
-    yield from _section("Not run", (f"{count:>5}  {depth}: {why}" for (depth, why), count in sorted(skips.items())))
+    yield from _section(
+        "Known bugs", (f"{count:>5}  {_bug(results, name)}" for name, count in sorted(bugs.items()))
+    )
+    said_below = f": {results.environment.no_gpu}"  # by the verdict
+    skips = Counter((x.depth, x.reason.removesuffix(said_below)) for x in tests if x.outcome == "not_run")
+    yield from _section(
+        "Not run", (f"{count:>5}  {depth}: {why}" for (depth, why), count in sorted(skips.items()))
+    )
     yield from _section("Notes", sorted({f"  {note}" for test in tests for note in test.notes}))
     reruns = (test for test in tests if test.repeated is not None)
     yield from _section("Failed on a GPU", (f"  {test.id}{REPEATED[test.repeated]}" for test in reruns))
-    yield from _section("Could not be loaded", (f"  {error.where}: {error.reason}" for error in results.errors))
+    yield from _section("Could not be loaded", _load_errors(results.errors))
     yield from _section("Collected, but never reported", (f"  {name}" for name in results.missing))
     yield from (f"Warning: {warning}" for warning in dict.fromkeys(results.warnings))
     if compared := sum(test.compared for test in tests):
@@ -31,7 +42,11 @@ def summary_lines(results: Results) -> Iterator[str]:
 
 
 def _environment_line(environment: Environment) -> str:
-    gpus = f"{', '.join(dict.fromkeys(environment.gpus))}, driver {environment.driver}" if environment.gpus else "no GPU"
+    gpus = (
+        f"{', '.join(dict.fromkeys(environment.gpus))}, driver {environment.driver}"
+        if environment.gpus
+        else "no GPU"
+    )
     return f"CuTe DSL {environment.dsl} (CUDA {environment.cuda}), torch {environment.torch}, {gpus}"
 
 
@@ -40,6 +55,13 @@ def _table(results: Results) -> Iterator[str]:
     for depth in DEPTHS:
         if count := results.count(depth):
             yield "{:<8}{:>8}{:>8}{:>12}{:>9}".format(depth, *(count[outcome] for outcome in OUTCOMES))
+
+
+def _load_errors(errors: list[LoadError]) -> Iterator[str]:
+    """One import that breaks may break every file."""
+    for reason, count in Counter(error.reason for error in errors).items():
+        first = next(error.where for error in errors if error.reason == reason)
+        yield f"  {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}"
 
 
 def _bug(results: Results, name: str) -> str:

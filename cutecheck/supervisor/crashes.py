@@ -6,7 +6,7 @@ import re
 import subprocess
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import pytest
 
@@ -17,7 +17,11 @@ from cutecheck.supervisor.watch import CAUSE, GAVE_UP, last_words_file
 from cutecheck.supervisor.workers import local_process
 
 PATIENCE_SECONDS = 10
-PLUMBING_FRAME = re.compile(r'^  File "(<string>|.*/(_pytest|pluggy|xdist|execnet)/.*)", line.*\n', re.MULTILINE)
+GROUPING_MODES = ("loadscope", "loadfile", "loadgroup")
+PLUMBING_FRAME = re.compile(
+    r'^  File "(<string>|<frozen .*|.*/(_pytest|pluggy|xdist|execnet|supervisor)/.*)", line.*\n(    .*\n)*',
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,10 @@ class Crashes:
         if config.option.maxworkerrestart is None:
             config.option.maxworkerrestart = "1000000"
 
+    @property
+    def _session(self) -> Any:
+        return self.config.pluginmanager.getplugin("dsession")
+
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
         self.collected.add(node.gateway.id)
 
@@ -49,21 +57,27 @@ class Crashes:
         death = self._inquire(node)
         if node.gateway.id in self.collected:
             self.unclaimed[node.gateway.id] = death
-        elif not self.config.pluginmanager.getplugin("dsession").shouldstop:
-            self.recorder.results.errors.append(LoadError("collection", death.cause, death.report))
+        elif self._session.shuttingdown:  # it was started for tests that others have run since
+            self._session._max_worker_restart = 0
+        else:
+            self.recorder.add_error(LoadError(death.test or "collection", death.cause, death.report))
             self._stop(f"a worker died while it collected the tests: {death.cause}")
 
     def pytest_handlecrashitem(self, crashitem: str, report: Any, sched: Any) -> None:
         death = self.unclaimed.pop(report.node.gateway.id, None)
         if not death:
             return
-        if death.test and death.test != crashitem:  # a plugin ran a test that it had put off
+        if death.test and death.test != crashitem:
+            # A plugin ran a test that it had put off. Not every mode of xdist can queue the other again.
             report.nodeid = death.test
-            sched.mark_test_pending(crashitem)
-        if report.nodeid in self.crashed:
+            with contextlib.suppress(NotImplementedError):
+                sched.mark_test_pending(crashitem)
+        if report.nodeid in self.crashed and self.config.option.dist in GROUPING_MODES:
             self._stop(f"xdist queued {report.nodeid} again after it crashed: use --dist load")
         self.crashed.add(report.nodeid)
-        report.when, report.longrepr = "call", self._with_epilogue(report.nodeid, death)
+        report.location = _location(report.nodeid)
+        report.when, report.longrepr = self._phase(report.nodeid), self._with_epilogue(report.nodeid, death)
+        self._session._handlefailures(report)  # or -x would not count it
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Any:
@@ -73,15 +87,22 @@ class Crashes:
         finally:
             for death in self.unclaimed.values():
                 if death.test:
-                    text, place = self._with_epilogue(death.test, death), (death.test.partition("::")[0], None, death.test)
-                    report = pytest.TestReport(death.test, place, {}, "failed", text, "call")
+                    text, phase = self._with_epilogue(death.test, death), self._phase(death.test)
+                    report = pytest.TestReport(death.test, _location(death.test), {}, "failed", text, phase)
                     self.config.hook.pytest_runtest_logreport(report=report)
+                else:
+                    self.recorder.warn(f"a worker ended outside any test: {death.cause}")
+
+    def _phase(self, test: str) -> Literal["call", "teardown"]:
+        """A second report of its call would count the test twice."""
+        return "teardown" if test in self.recorder.reported else "call"
 
     def _with_epilogue(self, test: str, death: Death) -> str:
         return f"{death.report}\n\n{self.recorder.epilogues.get(test, '')}".rstrip()
 
     def _stop(self, reason: str) -> None:
-        self.config.pluginmanager.getplugin("dsession").shouldstop = reason
+        """xdist would go on replacing workers that die in the same way."""
+        self._session.shouldstop, self._session._max_worker_restart = reason, 0
 
     def _inquire(self, node: Any) -> Death:
         process = local_process(node)
@@ -102,3 +123,8 @@ class Crashes:
         else:
             cause = f"the process died with {describe_status(process.returncode or 0)}"
         return Death(words.get("test", ""), cause, stderr)
+
+
+def _location(test: str) -> tuple[str, None, str]:
+    file, _, name = test.partition("::")
+    return file, None, name

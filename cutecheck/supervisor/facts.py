@@ -1,15 +1,18 @@
-"""What a test's process knows beyond its outcome. It rides on each report, so it crosses to the controller."""
+"""What a test's process knows beyond its outcome. It rides on each report to the controller."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 from cutecheck import dsl
-from cutecheck.environment import describe
+from cutecheck.environment import describe_dsl, describe_machine
 from cutecheck.gpu import machine
 from cutecheck.results import Selection, from_json
 from cutecheck.supervisor.settings import scratch
@@ -19,7 +22,7 @@ COMPILED = "compiled"  # the file in the scratch folder that says so
 
 
 def facts(item: pytest.Item) -> dict[str, Any]:
-    """Plain values: TestResult's fields, and `kernels`, `known_bugs`, `environment` and `epilogue`."""
+    """Plain values: TestResult's fields, and `kernels`, `known_bugs` and `epilogue`."""
     return item.stash.setdefault(FACTS, {})
 
 
@@ -29,12 +32,16 @@ def facts_of(report: pytest.TestReport) -> dict[str, Any]:
 
 def selection_of(config: pytest.Config) -> Selection:
     if described := config.option.cutecheck_selection:
-        return from_json(Selection, json.loads(described))
+        selection = from_json(Selection, json.loads(described))
+        rootdir = os.path.relpath(config.rootpath, config.invocation_params.dir)
+        return replace(selection, project=selection.project and rootdir)
     return Selection(list(map(str, config.invocation_params.args)), config.option.cutecheck_full)
 
 
 def rerun_command(config: pytest.Config, nodeid: str) -> str:
-    return shlex.join(["cutecheck", "run", config.cwd_relative_nodeid(nodeid)])
+    options = [f"--known={folder}" for folder in config.option.cutecheck_known]
+    options += [f"--sanitize={tool}" for tool in [config.option.cutecheck_sanitize] if tool]
+    return shlex.join(["cutecheck", "run", *options, config.cwd_relative_nodeid(nodeid)])
 
 
 def end_failure_with(report: pytest.TestReport, text: str) -> None:
@@ -46,9 +53,14 @@ def end_failure_with(report: pytest.TestReport, text: str) -> None:
 
 class FactKeeper:
     def __init__(self, config: pytest.Config) -> None:
-        self.described = False
+        self.described: set[str] = set()
         if selection_of(config).project:
             dsl.after_each_compile((scratch(config) / COMPILED).touch)
+
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
+        """A test that runs alone needs no other file."""
+        own = config.rootpath / (config.option.cutecheck_alone or "").partition("::")[0]
+        return (own.is_file() and collection_path.suffix == ".py" and collection_path != own) or None
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -56,19 +68,30 @@ class FactKeeper:
             items[:] = [item for item in items if item.nodeid == alone]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         own = facts(item)
-        if card := machine().card if own.get("depth") == "run" or uses_cuda() else None:
-            own["gpu"] = str(card)
+        may_ask_driver = own.get("depth", "other") != "other" or uses_cuda()
+        if may_ask_driver and machine().card:
+            own["gpu"] = str(machine().card)
         if report.failed and own.get("epilogue"):
             end_failure_with(report, own["epilogue"])
         report.cutecheck = dict(own)  # type: ignore[attr-defined]
         # Importing the DSL only to describe it would fix its target before a test could choose one.
-        if not self.described and "cutlass.cute" in sys.modules:
-            self.described = True
-            facts_of(report)["environment"] = vars(describe())
+        has_dsl = "cutlass" in sys.modules and "cutlass.cute" in sys.modules
+        for name, known, describe in (
+            ("machine", may_ask_driver, describe_machine),
+            ("dsl", has_dsl, describe_dsl),
+        ):
+            # A plugin that puts a test off drops its reports, so they are told until one is logged.
+            if known and name not in self.described:
+                facts_of(report)[name] = vars(describe())
         return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.described.update(facts_of(report))
 
 
 def uses_cuda() -> bool:

@@ -9,30 +9,41 @@ from types import FrameType
 import psutil
 import pytest
 
+from cutecheck.isolate import handling, stopping_signals
+from cutecheck.supervisor import warden
 from cutecheck.supervisor.recorder import Recorder
 from cutecheck.supervisor.settings import has_workers
 
-GRACE_SECONDS = 10  # in which a second signal does not interrupt the writing of the results
+GRACE_SECONDS = 10  # in which a signal does not interrupt the writing of the results
 
 
 class Interruption:
     def __init__(self, config: pytest.Config, recorder: Recorder) -> None:
         self.config, self.recorder = config, recorder
-        self.signalled = -float("inf")
+        self.deaf_until = 0.0
         if threading.current_thread() is threading.main_thread():
-            usual = {number: signal.signal(number, self._interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
-            config.add_cleanup(lambda: [signal.signal(*pair) for pair in usual.items()])  # type: ignore[arg-type]
+            handlers = contextlib.ExitStack()
+            handlers.enter_context(handling(stopping_signals(), self._interrupt))
+            config.add_cleanup(handlers.close)
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
-        if time.monotonic() - self.signalled > GRACE_SECONDS:
-            self.signalled = time.monotonic()
-            raise KeyboardInterrupt(f"interrupted by {signal.Signals(number).name}")
+        if time.monotonic() > self.deaf_until:
+            self.deaf_until = time.monotonic() + GRACE_SECONDS
+            self.recorder.signal = signal.Signals(number).name
+            raise KeyboardInterrupt(f"interrupted by {self.recorder.signal}")
 
-    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        self.recorder.stopped_by = str(excinfo.value) or "interrupted"
-        if has_workers(self.config) and self.signalled > -float("inf"):
-            # A worker that hangs would never obey xdist. Its warden is spared, to end what it started.
-            for process in psutil.Process().children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    if not any(part.endswith("warden.py") for part in process.cmdline()):
-                        process.kill()
+    def pytest_keyboard_interrupt(self) -> None:
+        if has_workers(self.config) and self.recorder.signal:
+            kill_children()  # a worker that hangs would never obey xdist
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        self.deaf_until = time.monotonic() + GRACE_SECONDS
+
+
+def kill_children() -> None:
+    """Wardens are spared, to end what has left the family."""
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            if warden.__file__ not in process.cmdline():
+                process.kill()

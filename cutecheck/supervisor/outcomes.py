@@ -31,16 +31,20 @@ def absorb(test: TestResult, report: pytest.TestReport, facts: dict[str, Any]) -
 
 
 def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
-    reason = report.longrepr[2] if isinstance(report.longrepr, tuple | list) else getattr(report, "wasxfail", "")
+    reason = (
+        report.longrepr[2] if isinstance(report.longrepr, tuple | list) else getattr(report, "wasxfail", "")
+    )
     return _first_line(reason.removeprefix("Skipped: "))
 
 
 def load_error(where: str, text: str) -> LoadError:
     """Its reason is the last exception of the traceback, as pytest or Python prints one."""
-    text = COLOUR.sub("", text)
-    raised = re.findall(r"^(?:E +)?([\w.]+(?:Error|Exception|Exit)\b(?::.*)?)$", text, re.MULTILINE)
+    text = re.sub(r"^INTERNALERROR> ?", "", COLOUR.sub("", text), flags=re.MULTILINE)
+    raised = re.findall(
+        r"^(?:E +)*([\w.]*(?:Error|Exception|Exit|Warning)\b(?::\s*.*)?)$", text, re.MULTILINE
+    )
     marked = re.findall(r"^E +(\S.*)", text, re.MULTILINE)
-    reason = raised[-1] if raised else marked[0] if marked else text
+    reason = re.sub(r"\nE ", "\n", raised[-1]) if raised else marked[0] if marked else text
     return LoadError(where or "collection", _first_line(reason), _shortened(text))
 
 

@@ -1,5 +1,6 @@
 """In the controller: gather the reports into Results, and say what they come to."""
 
+import re
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -9,21 +10,26 @@ from typing import Any
 import pytest
 
 from cutecheck import sanitizer
-from cutecheck.environment import describe_in_a_child
-from cutecheck.errors import UnableError
+from cutecheck.environment import describe_in_a_child, describe_machine, with_dsl
+from cutecheck.errors import EXIT_UNABLE, UnableError
 from cutecheck.files import writable_folder
 from cutecheck.gpu import machine
 from cutecheck.report import write_outputs
 from cutecheck.report.summary import summary_lines
-from cutecheck.results import Environment, KernelResult, KnownBug, Results, TestResult, from_json
+from cutecheck.results import Environment, KernelResult, KnownBug, LoadError, Results, TestResult, from_json
 from cutecheck.supervisor.facts import COMPILED, facts_of, rerun_command, selection_of
 from cutecheck.supervisor.outcomes import absorb, load_error, skip_reason
-from cutecheck.supervisor.settings import scratch
+from cutecheck.supervisor.settings import has_workers, has_xdist, scratch
 
 COMPILED_NOTHING = (
     "this run compiled nothing in its test processes. If the project keeps a cache of compiled kernels, "
     "another build of the DSL may have filled it: move it, with --env under matrix, bisect and nightly"
 )
+NO_XDIST = "pytest-xdist is switched off, so one fault can end the whole run"
+UNUSABLE = re.compile(
+    r"needs (sm_80 |.*; found no GPU)"
+)  # why a worker with no card, or too old a one, skips
+NO_MATCH = "no test matches the selection"
 
 
 class Recorder:
@@ -35,13 +41,43 @@ class Recorder:
         self.reported: set[str] = set()
         self.collected: dict[str, None] = {}
         self.epilogues: dict[str, str] = {}
-        self.stopped_by = ""
+        self.stopped_by = ""  # why pytest stopped early
+        self.signal = ""  # or the signal that stopped it
+        self.concluded = False
+        if config.option.cutecheck_selection and not has_xdist(config):
+            self.warn(NO_XDIST)
         try:
             self.out = config.option.cutecheck_out and writable_folder(Path(config.option.cutecheck_out))
             if config.option.cutecheck_require_gpu and not self._has_own_gateways():
                 machine().require()
         except UnableError as error:
             raise pytest.UsageError(str(error)) from None
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.results.warnings:
+            self.results.warnings.append(warning)
+
+    def add_error(self, error: LoadError) -> None:
+        """Every worker meets the same one."""
+        if all(known.where != error.where for known in self.results.errors):
+            self.results.errors.append(error)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        if self.out and has_workers(self.config):
+            from cutecheck.report.page import render_run
+
+            render_run(self.results)  # its templates compile while the workers start
+
+    def pytest_internalerror(self, excrepr: object) -> None:
+        """Before any test, it is a hook of the project's that broke, as an import in one does."""
+        if self.tests:
+            self.stopped_by = self.stopped_by or f"pytest broke down: {load_error('', str(excrepr)).reason}"
+        else:
+            self.add_error(load_error("pytest's hooks", str(excrepr)))
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.stopped_by = str(excinfo.value) or "interrupted"
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         self._expect([item.nodeid for item in session.items])
@@ -51,8 +87,8 @@ class Recorder:
         self._expect(ids)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed and (error := load_error(report.nodeid, report.longreprtext)) not in self.results.errors:
-            self.results.errors.append(error)
+        if report.failed:
+            self.add_error(load_error(report.nodeid, report.longreprtext))
         elif report.skipped:
             self.tests[report.nodeid] = TestResult(report.nodeid, "other", "not_run", skip_reason(report))
             self.reported.add(report.nodeid)
@@ -62,8 +98,10 @@ class Recorder:
         self.epilogues[report.nodeid] = known.pop("epilogue", self.epilogues.get(report.nodeid, ""))
         self.results.kernels |= from_json(dict[str, KernelResult], known.pop("kernels", {}))
         self.results.known_bugs |= from_json(dict[str, KnownBug], known.pop("known_bugs", {}))
-        if "environment" in known:
-            self._learn(from_json(Environment, known.pop("environment")))
+        if "machine" in known:
+            self._learn_machine(from_json(Environment, known.pop("machine")))
+        if "dsl" in known:
+            self._learn_dsl(from_json(Environment, known.pop("dsl")))
         test = self.tests.setdefault(report.nodeid, TestResult(report.nodeid, "other", "passed"))
         absorb(test, report, known)
         if report.failed:
@@ -72,13 +110,14 @@ class Recorder:
             self.reported.add(report.nodeid)
 
     @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        self._conclude(session, exitstatus)
-        if exitstatus == pytest.ExitCode.OK:
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._conclude(str(session.shouldstop or session.shouldfail or ""))
+        if session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = self.results.exit_code
-        # A mistyped selection must not cost the user the results that the folder holds.
-        if self.out and (self.collected or self.tests or self.results.errors or self.stopped_by):
-            write_outputs(self.results, self.out)
+
+    def pytest_unconfigure(self) -> None:
+        if not self.concluded and self.results.errors:  # no session ever started
+            self._conclude("")
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
@@ -91,40 +130,59 @@ class Recorder:
 
     def _expect(self, ids: Sequence[str]) -> None:
         if ids and not self.collected and self.out:
-            write_outputs(self.results, self.out)  # so that an earlier run's can't pass for ours, if we die
+            self._write()  # so that an earlier run's can't pass for ours, if we die
         self.collected |= dict.fromkeys(ids)
 
-    def _learn(self, found: Environment) -> None:
+    def _write(self) -> None:
+        try:
+            write_outputs(self.results, self.out)
+        except UnableError as error:
+            self.out = None
+            pytest.exit(str(error), EXIT_UNABLE)
+
+    def _learn_dsl(self, found: Environment) -> None:
         known = self.results.environment
         if not known.dsl:
-            self.results.environment = found
+            self.results.environment = with_dsl(known, found)
         elif (found.dsl, found.cuda) != (known.dsl, known.cuda):
-            self.results.warnings.append(f"a worker imported DSL {found.dsl} (CUDA {found.cuda}) instead")
-        if found.gpus and found.gpus[0] not in self.results.environment.gpus:
-            known.gpus, known.no_gpu, known.driver = [*known.gpus, found.gpus[0]], "", known.driver or found.driver
+            self.warn(f"a worker imported DSL {found.dsl} (CUDA {found.cuda}) instead")
 
-    def _conclude(self, session: pytest.Session, exitstatus: int) -> None:
-        results = self.results
+    def _learn_machine(self, found: Environment) -> None:
+        known = self.results.environment
+        if not known.python or (found.gpus and not known.gpus):
+            self.results.environment = with_dsl(found, known)
+        else:
+            known.gpus += [card for card in found.gpus if card not in known.gpus]
+
+    def _conclude(self, stop: str) -> None:
+        results, self.concluded = self.results, True
         results.tests = [self.tests[name] for name in sorted(self.reported)]
         results.tests += sanitizer.unclaimed_findings(scratch(self.config))
         results.missing = [name for name in self.collected if name not in self.reported]
         results.seconds = round(time.monotonic() - self.clock, 1)
-        results.incomplete_reason = self._why_incomplete(session, exitstatus)
+        results.incomplete_reason = self._why_incomplete(self.stopped_by or stop)
         results.complete = not results.incomplete_reason
-        if not results.environment.dsl and self.out:
-            results.environment = describe_in_a_child()
         ran = len(results.tests) > results.count()["not_run"]
         if results.selection.project and ran and not (scratch(self.config) / COMPILED).exists():
-            results.warnings.append(COMPILED_NOTHING)
+            self.warn(COMPILED_NOTHING)
+        # A mistyped selection must not cost the user the results that the folder holds.
+        worth_keeping = self.out and (self.collected or results.errors or not results.complete)
+        if worth_keeping and not results.environment.dsl and not self.signal:
+            self._learn_dsl(describe_in_a_child())
+        if not results.environment.python:
+            self._learn_machine(describe_machine())
+        if worth_keeping:
+            self._write()
 
-    def _why_incomplete(self, session: pytest.Session, exitstatus: int) -> str:
+    def _why_incomplete(self, stop: str) -> str:
         results = self.results
-        if self.stopped_by and not results.errors:
-            return self.stopped_by
-        if exitstatus == pytest.ExitCode.INTERNAL_ERROR:
-            return "pytest met an internal error"
-        if results.missing and not results.errors:
-            return str(session.shouldstop or session.shouldfail or "some tests were collected, and never reported")
-        if self.config.option.cutecheck_require_gpu and any("found no GPU" in x.reason for x in results.tests):
-            return "--require-gpu, but a worker had no GPU"
+        if self.signal:
+            return f"interrupted by {self.signal}"
+        if results.missing:
+            return stop or "some tests were collected, and never reported"
+        if not self.collected and not results.errors:
+            return stop or (NO_MATCH if self.tests else "")  # a file that skips itself is no match
+        lacking = (x.reason for x in results.tests if x.outcome == "not_run" and UNUSABLE.match(x.reason))
+        if self.config.option.cutecheck_require_gpu and (reason := next(lacking, "")):
+            return f"--require-gpu, but a worker could not run a test that {reason}"
         return ""

@@ -14,7 +14,9 @@ from cutecheck import results
 from cutecheck.errors import UnableError
 from cutecheck.gpu import machine
 from cutecheck.isolate import run_isolated
+from cutecheck.report.words import counted
 from cutecheck.results import TestResult
+from cutecheck.supervisor.interruption import kill_children
 from cutecheck.supervisor.recorder import Recorder
 from cutecheck.supervisor.settings import DEFAULT_TIMEOUT, has_workers
 
@@ -37,29 +39,40 @@ class Reruns:
         if report.failed:
             self.reports.setdefault(report.nodeid, report)
             node = getattr(report, "node", None)
-            self.devices[report.nodeid] = node.gateway.spec.env.get("CUDA_VISIBLE_DEVICES", "") if node else ""
+            self.devices[report.nodeid] = (
+                node.gateway.spec.env.get("CUDA_VISIBLE_DEVICES", "") if node else ""
+            )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
-        finished = yield
-        failed = [self.recorder.tests[name] for name in self.reports if name in self.recorder.tests]
-        on_gpu = [test for test in failed if test.gpu or (test.depth == "other" and self._is_project_on_gpu())]
-        if on_gpu and not self.config.option.cutecheck_alone:
-            self._rerun_all(on_gpu)
-        return finished
+        try:
+            return (yield)
+        finally:  # also after -x, and after a poisoned context
+            on_gpu = [test for name in self.reports if self._was_on_gpu(test := self.recorder.tests[name])]
+            if on_gpu and not self.config.option.cutecheck_alone and not self.recorder.signal:
+                self._rerun_all(on_gpu)
 
-    def _is_project_on_gpu(self) -> bool:
-        """A worker that died can't say whether it had used its card."""
-        return bool(self.recorder.results.selection.project and machine().card)
+    def _was_on_gpu(self, test: TestResult) -> bool:
+        if test.depth != "other":
+            return test.depth == "run" and bool(test.gpu)
+        # A worker that died can't say whether it had used its card.
+        return bool(test.gpu or (self.recorder.results.selection.project and machine().card))
 
     def _rerun_all(self, tests: list[TestResult]) -> None:
         width = len(self.config.option.tx) if has_workers(self.config) else 1
         pool = ThreadPoolExecutor(1 if self.recorder.results.selection.project else width)
+        if terminal := self.config.pluginmanager.getplugin("terminalreporter"):
+            terminal.write(
+                f"\nRunning {counted(min(len(tests), MOST_RERUNS), 'failure')} again, alone.", flush=True
+            )
         try:
             for test, repeated in zip(tests, pool.map(self._repeats, tests[:MOST_RERUNS]), strict=False):
                 test.repeated = repeated
-        finally:
+        except KeyboardInterrupt:
             pool.shutdown(wait=False, cancel_futures=True)
+            kill_children()
+            raise
+        pool.shutdown()
         for test in tests:
             self.reports[test.id].sections.append(("cutecheck", VERDICTS[test.repeated]))
 
@@ -68,13 +81,22 @@ class Reruns:
         with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
             own = [f"--cutecheck-alone={test.id}", f"--cutecheck-out={folder}", f"--basetemp={folder}/tmp"]
             own += [f"--junitxml={folder}/own.xml"] if config.getoption("xmlpath", None) else []
-            own += ["-o", f"cache_dir={folder}/cache"] if config.pluginmanager.hasplugin("cacheprovider") else []
+            own += (
+                ["-o", f"cache_dir={folder}/cache"] if config.pluginmanager.hasplugin("cacheprovider") else []
+            )
             own += ["-n1"] if config.getoption("numprocesses", None) else []
-            command = [sys.executable, *["-P"] * sys.flags.safe_path, "-m", "pytest", *config.invocation_params.args]
+            own += ["--max-worker-restart=0"] if has_workers(config) else []
+            command = [
+                sys.executable,
+                *["-P"] * sys.flags.safe_path,
+                "-m",
+                "pytest",
+                *config.invocation_params.args,
+            ]
             environment = self.environment | ({"CUDA_VISIBLE_DEVICES": device} if device else {})
             limit = config.option.cutecheck_case_timeout + DEFAULT_TIMEOUT
             run_isolated([*command, *own], limit, config.invocation_params.dir, environment)
             with contextlib.suppress(UnableError):
-                outcomes = [again.outcome for again in results.load(Path(folder)).tests]
-                return {"failed": True, "passed": False}.get(outcomes[0]) if outcomes else None
+                outcomes = {again.id: again.outcome for again in results.load(Path(folder)).tests}
+                return {"failed": True, "passed": False}.get(outcomes.get(test.id, ""))
         return None

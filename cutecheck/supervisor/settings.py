@@ -45,12 +45,25 @@ def is_worker(config: pytest.Config) -> bool:
     return hasattr(config, "workerinput")
 
 
+def has_xdist(config: pytest.Config) -> bool:
+    """The plugin's name depends on how it was loaded."""
+    return hasattr(config.option, "numprocesses")
+
+
 def has_workers(config: pytest.Config) -> bool:
     return config.pluginmanager.hasplugin("dsession")
 
 
 def runs_tests(config: pytest.Config) -> bool:
-    listings = ("collectonly", "setuponly", "setupplan", "showfixtures", "show_fixtures_per_test", "markers", "help")
+    listings = (
+        "collectonly",
+        "setuponly",
+        "setupplan",
+        "showfixtures",
+        "show_fixtures_per_test",
+        "markers",
+        "help",
+    )
     return not any(config.getoption(name, False) for name in (*listings, "cacheshow", "version"))
 
 

@@ -11,6 +11,7 @@ import select
 import signal
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,14 +36,18 @@ class Warden:
 
     def watch(self) -> None:
         pending, owner = b"", psutil.Process(self.owner)
-        while os.getppid() == self.ward:
-            if select.select([0], [], [], POLL_SECONDS)[0]:
+        while True:
+            # All that a dead ward said is read first, or an earlier test would get the blame.
+            dead = os.getppid() != self.ward
+            if select.select([0], [], [], 0 if dead else POLL_SECONDS)[0]:
                 if not (news := os.read(0, 1 << 16)):
                     return
                 *lines, pending = (pending + news).split(b"\n")
                 for line in lines:
                     self.test, self.seconds = json.loads(line)
                     self.deadline = time.monotonic() + (self.seconds or float("inf"))
+            elif dead:
+                return
             elif time.monotonic() > self.deadline or not _alive(owner):
                 self.timed_out = _alive(owner)
                 os.kill(self.ward, STACK_SIGNAL)
@@ -62,7 +67,9 @@ class Warden:
             draft.replace(self.last_words)
         elif self.test:
             fate = f"was still running after {limit:g} s" if limit else "ended the process"
-            print(f"\ncutecheck: {self.test} {fate}. With -n, the other tests go on.\n{text}", file=sys.stderr)
+            print(
+                f"\ncutecheck: {self.test} {fate}. With -n, the other tests go on.\n{text}", file=sys.stderr
+            )
             self.test = ""
 
     def end_descendants(self) -> None:
@@ -73,9 +80,15 @@ class Warden:
                 if process.pid not in (os.getpid(), self.ward) and (
                     (self.last_words and os.getpgid(process.pid) == self.ward)
                     or self.token in process.environ()
-                    or any(fd.readlink() == pipe for fd in Path(f"/proc/{process.pid}/fd").iterdir())
+                    or pipe in _open_files(process.pid)
                 ):
                     process.kill()
+
+
+def _open_files(pid: int) -> Iterator[Path]:
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            yield descriptor.readlink()
 
 
 def _alive(process: psutil.Process) -> bool:

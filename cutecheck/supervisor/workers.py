@@ -1,7 +1,6 @@
-"""In the controller: how many workers to start, and what each is given."""
+"""In the controller: which workers to start, and what each is given."""
 
 import contextlib
-import math
 import os
 import shlex
 import subprocess
@@ -9,39 +8,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
 import pytest
 
 from cutecheck import sanitizer
-from cutecheck.gpu import driver_and_free_memory, machine
-from cutecheck.supervisor.settings import scratch
-
-CGROUP = Path("/sys/fs/cgroup")
-HOST_BYTES = 2**30  # for a worker; twice that with CUDA
-GPU_BYTES = 2**30  # mostly its context
+from cutecheck.gpu import machine
+from cutecheck.supervisor.capacity import worker_count
+from cutecheck.supervisor.facts import selection_of
+from cutecheck.supervisor.settings import has_xdist, scratch
 
 
-def worker_count() -> int:
-    free = [driver_and_free_memory(card)[1] for card in machine().cards]
-    return fitting_workers(allowed_cores(), free_host_memory(), free)
-
-
-def fitting_workers(cores: int, host_bytes: int, gpu_bytes: Sequence[int | None]) -> int:
-    """Workers are dealt to the cards in turn, so the fullest card sets each one's share."""
-    limits = [cores, host_bytes // (HOST_BYTES * (2 if gpu_bytes else 1))]
-    limits += [free // GPU_BYTES * len(gpu_bytes) for free in gpu_bytes if free is not None]
-    return max(1, min(limits))
-
-
-def allowed_cores() -> int:
-    quota = _cgroup_numbers("cpu.max") or _cgroup_numbers("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
-    cores = len(os.sched_getaffinity(0))
-    return min(cores, math.ceil(quota[0] / quota[1])) if quota and quota[0] > 0 else cores
-
-
-def free_host_memory() -> int:
-    limit = _cgroup_numbers("memory.max") or _cgroup_numbers("memory/memory.limit_in_bytes")
-    return min([psutil.virtual_memory().available, *limit])
+def choose_workers(config: pytest.Config) -> None:
+    """The defaults of `cutecheck run`, for what neither the arguments nor the project's settings say."""
+    option = config.option
+    if has_xdist(config):
+        if option.numprocesses is None and not option.tx and not option.usepdb:
+            option.numprocesses = _default_count(config)
+        # One worker keeps any group together, and xdist's grouping modes would run a crashed test again.
+        if option.numprocesses == 1 or (option.tx and option.dist == "no"):
+            option.dist = "load"
+    if option.cutecheck_sanitize and not (config.getoption("numprocesses", 0) or config.getoption("tx", [])):
+        raise pytest.UsageError("--sanitize attaches to workers, and this run has none")
 
 
 def local_process(node: Any) -> "subprocess.Popen[bytes] | None":
@@ -54,29 +40,52 @@ class Workers:
 
     def pytest_xdist_setupnodes(self, specs: Sequence[Any]) -> None:
         local = [spec for spec in specs if _is_local(spec)]
-        tool, cards = self.config.option.cutecheck_sanitize, machine().cards
+        tool = self.config.option.cutecheck_sanitize
         if tool and len(local) < len(specs):
             raise pytest.UsageError("--sanitize can't reach workers on other machines")
+        if any(spec.chdir for spec in specs):
+            self._keep_paths()
         visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
         for index, spec in enumerate(local):
-            if len(cards) > 1 and len(local) > 1:
-                turn = index % len(cards)
-                spec.env.setdefault("CUDA_VISIBLE_DEVICES", visible[turn] if visible[0] else str(turn))
+            if len(local) > 1 and len(machine().cards) > 1:
+                turn = index % len(machine().cards)
+                spec.env.setdefault("CUDA_VISIBLE_DEVICES", visible[turn].strip() or str(turn))
             if tool:
                 spec.python = shlex.join(sanitizer.python_under(tool, scratch(self.config), spec.python))
 
     def pytest_configure_node(self, node: Any) -> None:
-        local = _is_local(node.gateway.spec)
+        local, send = _is_local(node.gateway.spec), node.sendcommand
         node.workerinput["cutecheck_scratch"] = str(scratch(self.config)) if local else ""
         node.workerinput["cutecheck_owner"] = os.getpid() if local else 0
+        # xdist may send tests to a worker before it hears of its death. It queues them again when it does.
+        node.sendcommand = lambda *command, **details: _unless_dead(send, *command, **details)
+
+    def _keep_paths(self) -> None:
+        """Without --rsyncdir, xdist refuses any path for another machine. We expect the same paths there."""
+        from xdist import workermanage
+
+        def absolute(argument: str) -> str:
+            is_path = argument in self.config.args and os.path.lexists(argument.partition("::")[0])
+            return f"{Path.cwd()}/{argument}" if is_path and not argument.startswith("/") else argument
+
+        if not self.config.option.rsyncdir and not self.config.getini("rsyncdirs"):
+            patch = pytest.MonkeyPatch()
+            patch.setattr(workermanage, "make_reltoroot", lambda roots, args: list(map(absolute, args)))
+            self.config.add_cleanup(patch.undo)
+
+
+def _default_count(config: pytest.Config) -> int:
+    """Another project's test may need a whole card. A few of ours, named one by one, need few workers."""
+    if selection_of(config).project:
+        return max(1, len(machine().cards))
+    named = all(argument.endswith("]") for argument in config.args)
+    return min(worker_count(), len(config.args)) if named else worker_count()
+
+
+def _unless_dead(send: Any, *command: str, **details: object) -> None:
+    with contextlib.suppress(OSError):
+        send(*command, **details)
 
 
 def _is_local(spec: Any) -> bool:
     return bool(spec.popen and not spec.via)
-
-
-def _cgroup_numbers(*names: str) -> list[int]:
-    """Nothing where the files are missing, or say `max`."""
-    with contextlib.suppress(OSError, ValueError):
-        return [int(word) for name in names for word in (CGROUP / name).read_text().split()]
-    return []

@@ -16,6 +16,29 @@ from cutecheck.paths import SUITE_ROOT, importable_from
 
 OPT_IN = 'pytest_plugins = ["cutecheck.plugin"]\n'
 PATIENCE_SECONDS = 240
+# A DSL that imports at once, and a driver that sees the cards of $CARDS, such as "8.0,9.0".
+PRETENCE = {
+    "cutlass/__init__.py": """
+        import types
+        __version__, CUDA_VERSION = "4.9.0", types.SimpleNamespace(major=12, minor=9)
+        from cutlass import cute
+    """,
+    "cutlass/cute.py": "",
+    "sitecustomize.py": """
+        import os
+        from cutecheck import gpu
+
+        def ask_driver():
+            names = os.environ["CARDS"].split(",")
+            if names == [""]:
+                raise OSError("no NVIDIA driver is installed")
+            visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+            chosen = [int(index) for index in visible if index] or range(len(names))
+            return tuple(gpu.Card(f"card {x}", tuple(map(int, names[x].split(".")))) for x in chosen), 13
+
+        gpu._ask_driver, gpu.torch_build = ask_driver, lambda: ("2.13.0", "13.0")
+    """,
+}
 
 
 @dataclass
@@ -43,6 +66,10 @@ class Finished:
     def summary(self):
         return self.stdout.partition("= cutecheck =")[2].partition("\n")[2].partition("\n==")[0]
 
+    def assert_unable(self, *words):
+        assert self.status == 2 and len(self.stderr.splitlines()) == 1, str(self)
+        assert all(word in self.stderr for word in words), str(self)
+
     def __str__(self):
         return f"exit {self.status}\n{self.stdout}\n{self.stderr}"
 
@@ -50,7 +77,7 @@ class Finished:
 class Project:
     """A folder to run in. Everything that a run writes, caches included, goes beside it."""
 
-    def __init__(self, scratch, files=None):
+    def __init__(self, scratch, files=None, cards="", pretend=True):
         self.scratch, self.root, self.out = scratch, scratch / "project", scratch / "out"
         for name in ("project", "path", "tmp"):
             (scratch / name).mkdir()
@@ -68,11 +95,20 @@ class Project:
             "PYTEST_PLUGINS": "xdist.plugin",
         }
         self.write(files or {})
+        if pretend:
+            self.write(PRETENCE, scratch / "path")
+            self.environment |= {"CARDS": cards}
+            self.environment.pop("CUDA_VISIBLE_DEVICES", None)
 
-    def write(self, files):
+    def write(self, files, folder=None):
         for name, text in files.items():
-            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_text(textwrap.dedent(text))
+            path = (folder or self.root) / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(textwrap.dedent(text))
+
+    def words(self, name):
+        """What the project's tests wrote in a file."""
+        return (self.root / name).read_text().split() if (self.root / name).exists() else []
 
     def start(self, module, *arguments):
         with (self.scratch / "stdout").open("w") as stdout, (self.scratch / "stderr").open("w") as stderr:
@@ -86,11 +122,11 @@ class Project:
                 process_group=0,
             )
 
-    def finish(self, process):
+    def finish(self, process, linger=10):
         """No run may leave a process behind."""
         try:
             wait_until(lambda: process.poll() is not None)
-            wait_until(lambda: not self.processes(), seconds=5)
+            wait_until(lambda: not self.processes(), linger)
         finally:
             left = self.processes()
             commands = [" ".join(survivor.info["cmdline"] or [])[:200] for survivor in left]

@@ -41,7 +41,7 @@ HEALTHY = ("before", "between", "after", "last")
 
 @pytest.fixture
 def project(tmp_path):
-    return Project(tmp_path, {"conftest.py": OPT_IN, "test_gpu.py": HEAD + TAIL})
+    return Project(tmp_path, {"conftest.py": OPT_IN, "test_gpu.py": HEAD + TAIL}, pretend=False)
 
 
 def assert_each_fault_cost_one_test(project, finished):
@@ -51,8 +51,7 @@ def assert_each_fault_cost_one_test(project, finished):
     assert "poisoned" in finished.tests["test_illegal_address"].reason, str(finished)
     assert "illegal" in finished.tests["test_illegal_address"].message.lower(), str(finished)
     assert "timed out" in finished.tests["test_endless"].reason, str(finished)
-    runs = (project.root / "runs").read_text().split()
-    assert sorted(runs) == sorted([*HEALTHY, "once", "once"]), str(finished)
+    assert sorted(project.words("runs")) == sorted([*HEALTHY, "once", "once"]), str(finished)
     repeated = {name: finished.tests[name].repeated for name in failed}
     assert repeated == dict.fromkeys(failed, True) | {"test_fails_once": False}, str(finished)
     assert "test_illegal_address (it repeated alone)" in finished.summary, str(finished)
