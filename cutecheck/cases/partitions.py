@@ -1,0 +1,192 @@
+"""One partition of a matrix among the threads of a tiled MMA or a tiled copy."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cutecheck.cases.algebra import as_source
+from cutecheck.cases.snippets import TRACED, ScriptedCheck, SnippetCase
+from cutecheck.oracle.algebra import IllegalError, Layout
+from cutecheck.oracle.partitions import AtomTiling, blocks_by_thread, matrix_rows, repeated, share_of_layout
+from cutecheck.oracle.tiling import AXES
+from cutecheck.portable import answers
+from cutecheck.portable.layouts import tracing_for
+from kernels.compat import element_type
+from kernels.snippet import Snippet
+
+LISTED_IN_SCRIPT = 16
+
+
+@dataclass(frozen=True)
+class PartitionCase(SnippetCase):
+    arguments: tuple[Any, ...]
+    tiles: tuple[int, ...]  # the sizes of a share's two modes after its values
+    share: np.ndarray = field(compare=False, repr=False)
+
+    @property
+    def id(self) -> str:
+        return "-".join([self.operation, *map(str, self.arguments)]).replace(" ", "")
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return len(self.share), self.share.shape[1] // self.tiles[0] // self.tiles[1], *self.tiles
+
+    def answer(self) -> Any:
+        return answers.shares_of(self.kernel.function()(()))
+
+    def fault(self, answer: Any) -> str:
+        return answers.share_fault(answer, self.sizes, self._missed(answer))
+
+    def scripted_check(self, answer: Any) -> ScriptedCheck:
+        listed = (answer and self._missed(answer)) or self._listed(np.ones(self.share.shape[:2], bool))
+        control = [TRACED, "    shares_of([cute.make_identity_tensor((2, 3))])"]
+        reading = [TRACED, "    shares = shares_of(tried(()))"]
+        judging = [f"some = {listed}", f"fault = share_fault(shares, {self.sizes}, some)"]
+        return ScriptedCheck(
+            control, reading + judging, [tracing_for, answers.shares_of, answers.share_fault]
+        )
+
+    def _missed(self, answer: Any) -> dict[Any, Any]:
+        sizes, shares = answer
+        if sizes != self.sizes:
+            return {}
+        distinct = {id(steps): steps for _, steps in shares}
+        arrays = {key: np.array(steps) for key, steps in distinct.items()}
+        got = np.array([first + arrays[id(steps)] for first, steps in shares])
+        return self._listed(got != self.share[..., 0] + 1j * self.share[..., 1])
+
+    def _listed(self, chosen: np.ndarray) -> dict[Any, Any]:
+        places = np.argwhere(chosen)[:LISTED_IN_SCRIPT].tolist()
+        return {(thread, value): tuple(self.share[thread, value].tolist()) for thread, value in places}
+
+
+@dataclass(frozen=True)
+class CopyAtom:
+    kind: str  # "universal", "cp.async", "ldmatrix" or "stmatrix"
+    dtype: str
+    values: int  # in one thread's registers, for one instruction
+    transpose: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.kind}.{self.dtype}.v{self.values}{'.trans' * self.transpose}"
+
+    def source(self) -> list[str]:
+        dtype = element_type(self.dtype)
+        if self.kind.endswith("matrix"):
+            op, size = (
+                f"warp.{self.kind[:2].title()}Matrix8x8x16bOp({self.transpose}, {self.values // 2})",
+                "",
+            )
+        else:
+            op = "CopyUniversalOp()" if self.kind == "universal" else "cpasync.CopyG2SOp()"
+            size = f", num_bits_per_copy={self.values * dtype.width}"
+        return [f"atom = cute.make_copy_atom(cute.nvgpu.{op}, {_type(self.dtype)}{size})"]
+
+    def side(self, registers: np.ndarray, side: str) -> np.ndarray:
+        """The source (S) or the destination (D), given where the copy's (thread, value) layout points."""
+        if registers.shape[1] % self.values or (self.kind.endswith("matrix") and len(registers) % 32):
+            raise IllegalError("the atom does not divide the threads and values")
+        addresses_rows = (self.kind, side) in (("ldmatrix", "S"), ("stmatrix", "D"))
+        return matrix_rows(registers, self.values // 2, self.transpose) if addresses_rows else registers
+
+
+def mma_partition(tiling: AtomTiling, operand: str, tiles: tuple[int, int, int]) -> PartitionCase:
+    problem = tuple(side * count for side, count in zip(tiling.tile, tiles, strict=True))
+    lines = [*_mma_source(tiling), *_every_thread("mma", operand, [problem[axis] for axis in AXES[operand]])]
+    arguments, repeats = (*_mma_arguments(tiling), tiles), tuple(tiling.repeats(operand, problem))
+    share = tiling.coordinates(operand, problem)
+    return PartitionCase(Snippet(tuple(lines)), f"partition_{operand}", arguments, repeats, share)
+
+
+def block_copy(
+    atom: CopyAtom, threads: Layout, values: Layout, side: str, tiles: tuple[int, int]
+) -> PartitionCase:
+    tile = tuple(a.size * b.size for a, b in zip(threads.modes, values.modes, strict=True))
+    named = [f"threads = {as_source(threads, [])}", f"values = {as_source(values, [])}"]
+    lines = [*named, "copy = cute.make_tiled_copy_tv(atom, threads, values)"]
+    share = blocks_by_thread(threads, values)
+    return _copy_case("make_tiled_copy_tv", (threads, values), lines, atom, share, tile, side, tiles)
+
+
+def layout_copy(
+    atom: CopyAtom, layout: Layout, tile: tuple[int, int], side: str, tiles: tuple[int, int]
+) -> PartitionCase:
+    lines = [f"layout = {as_source(layout, [])}", f"copy = cute.make_tiled_copy(atom, layout, {tile})"]
+    share = share_of_layout(layout, tile[0])
+    return _copy_case("make_tiled_copy", (layout, tile), lines, atom, share, tile, side, tiles)
+
+
+def operand_copy(
+    atom: CopyAtom, tiling: AtomTiling, operand: str, side: str, tiles: tuple[int, int]
+) -> PartitionCase:
+    name, tile = f"make_tiled_copy_{operand}", tuple(tiling.tile[axis] for axis in AXES[operand])
+    lines = [*_mma_source(tiling), f"copy = cute.{name}(atom, mma)"]
+    share = tiling.coordinates(operand, tiling.tile)
+    return _copy_case(name, _mma_arguments(tiling), lines, atom, share, tile, side, tiles)
+
+
+def _copy_case(
+    operation: str,
+    arguments: tuple[Any, ...],
+    making: list[str],
+    atom: CopyAtom,
+    registers: np.ndarray,
+    tile: tuple[int, ...],
+    side: str,
+    tiles: tuple[int, int],
+) -> PartitionCase:
+    extents = [extent * count for extent, count in zip(tile, tiles, strict=True)]
+    lines = (*atom.source(), *making, *_every_thread("copy", side, extents))
+    share = repeated(atom.side(registers, side), tile, tiles)
+    return PartitionCase(Snippet(lines), operation, (atom, *arguments, side, tiles), tiles, share)
+
+
+def _every_thread(tiled: str, part: str, extents: list[int]) -> list[str]:
+    return [
+        f"matrix = cute.make_identity_tensor({tuple(extents)})",
+        f"return [{tiled}.get_slice(thread).partition_{part}(matrix) for thread in range({tiled}.size)]",
+    ]
+
+
+def _mma_arguments(tiling: AtomTiling) -> tuple[Any, ...]:
+    atom = tiling.mma.name + ".rmem" * tiling.a_in_registers
+    return atom, Layout(tiling.warps, tiling.warp_strides), _permutation(tiling)
+
+
+def _permutation(tiling: AtomTiling) -> tuple[Any, ...]:
+    return tuple(Layout(*mode) if isinstance(mode, tuple) else mode for mode in tiling.permutation)
+
+
+def _mma_source(tiling: AtomTiling) -> list[str]:
+    permutation = _permutation(tiling)
+    return [
+        *_op_source(tiling),
+        f"atoms = {as_source(Layout(tiling.warps, tiling.warp_strides), [])}",
+        f"permutation = {as_source(permutation if any(permutation) else None, [])}",
+        "mma = cute.make_tiled_mma(op, atoms, permutation)",
+    ]
+
+
+def _op_source(tiling: AtomTiling) -> list[str]:
+    mma, shape = tiling.mma, tiling.atom
+    a, b, accumulator = map(_type, (mma.a, mma.b, mma.accumulator))
+    if mma.family == "fma":
+        return [f"op = cute.nvgpu.MmaUniversalOp({a})"]
+    if mma.family == "mma":
+        name = {1: "FP8", 2: "F16BF16", 4: "TF32"}[mma.input_size]
+        return [
+            f"op = cute.nvgpu.warp.Mma{name}Op({'' if mma.a == 'tf32' else f'{a}, {accumulator}, '}{shape})"
+        ]
+    name, inputs = (
+        ("F16BF16", a) if mma.input_size == 2 else ("I8" if mma.accumulator == "s32" else "F8", f"{a}, {b}")
+    )
+    return [
+        'major = (cute.nvgpu if hasattr(cute.nvgpu, "OperandMajorMode") else cute.nvgpu.warpgroup).OperandMajorMode.K',
+        f"a_from = cute.nvgpu.warpgroup.OperandSource.{'RMEM' if tiling.a_in_registers else 'SMEM'}",
+        f"op = cute.nvgpu.warpgroup.Mma{name}Op({inputs}, {accumulator}, {shape}, a_from, major, major)",
+    ]
+
+
+def _type(name: str) -> str:
+    return f"cutlass.{element_type(name).__name__}"

@@ -1,0 +1,62 @@
+"""A case is a function of a row of small numbers, in which 0 is always the simplest choice.
+
+The search takes the numbers from a seeded generator, and the shrinker takes them from hypothesis.
+"""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+
+
+class Choices:
+    """Reads its numbers from `source`, and keeps them in `made`."""
+
+    def __init__(self, source: Callable[[], int]) -> None:
+        self.source = source
+        self.made: list[int] = []
+
+    def below(self, count: int) -> int:
+        """The count is 256 at most."""
+        return self._keep(min(self.source(), count - 1))
+
+    def chance(self, probability: float) -> bool:
+        return bool(self.below(2))
+
+    def pick(self, items: Sequence[Item]) -> Item:
+        return items[self.below(len(items))]
+
+    def several(self, draw: Callable[[], Item], more: float, most: int) -> list[Item]:
+        items = [draw()]
+        while len(items) < most and self.chance(more):
+            items.append(draw())
+        return items
+
+    def shuffled(self, items: Sequence[Item]) -> list[Item]:
+        rest = list(items)
+        return [rest.pop(self.below(len(rest))) for _ in items]
+
+    def runs(self, items: Sequence[Item], cut: float) -> list[list[Item]]:
+        """The items in order, cut into runs."""
+        runs = [[items[0]]]
+        for item in items[1:]:
+            if self.chance(cut):
+                runs.append([])
+            runs[-1].append(item)
+        return runs
+
+    def _keep(self, number: int) -> int:
+        self.made.append(number)
+        return number
+
+
+class RandomChoices(Choices):
+    def __init__(self, *seed: Any) -> None:
+        super().__init__(random.Random(repr(seed)).random)  # type: ignore[arg-type]
+
+    def below(self, count: int) -> int:
+        return self._keep(int(self.source() * count))
+
+    def chance(self, probability: float) -> bool:
+        return bool(self._keep(int(self.source() < probability)))

@@ -1,0 +1,107 @@
+"""The hunt's steps. Each runs in a process of its own, which has the DSL imported."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from cutecheck import dsl
+from cutecheck.cases.algebra import algebra_case
+from cutecheck.hunt.choices import Choices
+from cutecheck.hunt.findings import REFUSED, RIGHT, Failure, Outcome, Tally
+from cutecheck.hunt.forks import judge_in_fork
+from cutecheck.hunt.rules import Finding, Rules, with_rule
+from cutecheck.hunt.subjects import SUBJECTS
+from cutecheck.ledger import Entry
+from cutecheck.oracle.algebra import IllegalError, Layout, run_time
+
+CASES_A_FORK = 500  # an MLIR context never frees anything
+
+
+def survey(names: Sequence[str]) -> tuple[dsl.Release, dict[str, str]]:
+    """The release, and why it can't run some of the subjects."""
+    simplest = [algebra_case("crd2idx", run_time(1), Layout(2, 1))] * ("run-time" in names)
+    for outcome in judge_in_fork(SUBJECTS["run-time"], simplest):
+        if outcome.kind == REFUSED:  # the oldest releases need a driver even for that
+            return dsl.release(), {
+                "run-time": f"this release can't run host code here: {outcome.symptom:.100}"
+            }
+    return dsl.release(), {}
+
+
+def search(
+    name: str, seed: int, indices: range, seconds: float, entries: list[Entry]
+) -> tuple[Tally, list[Failure]]:
+    """Tries the cases in order until the time is up, and at least one. Returns each finding's first failure."""
+    subject, rules, tally, started = SUBJECTS[name], Rules(entries), Tally(), time.monotonic()
+    failures: dict[Any, Failure] = {}
+
+    def in_time(index: int) -> bool:
+        return index == indices.start or time.monotonic() < started + seconds
+
+    while (rest := indices[tally.tried.total() :][:CASES_A_FORK]) and in_time(rest.start):
+        cases = (subject.case(seed, index)[0] for index in itertools.takewhile(in_time, rest))
+        for index, outcome in enumerate(judge_in_fork(subject, cases), rest.start):
+            operation = subject.operation(index)
+            tally.tried[operation] += 1
+            if outcome.kind == RIGHT:
+                continue
+            case = subject.case(seed, index)[0]
+            if outcome.kind == REFUSED:
+                tally.refused[operation] += 1
+            if known := rules.explaining(_finding(operation, case, outcome)):
+                tally.known[known] += 1
+            elif outcome.failed:
+                tally.failed[operation] += 1
+                failure = Failure(name, operation, index, case.id, outcome)
+                failures.setdefault(failure.key, failure)
+    tally.seconds = time.monotonic() - started
+    return tally, list(failures.values())
+
+
+def shrink_to_script(
+    failure: Failure, seed: int, seconds: float, entries: list[Entry]
+) -> tuple[Failure, str]:
+    """A simpler case counts only if it fails in the same way, and is no known bug."""
+    from cutecheck.hunt.shrink import shrink
+
+    subject, rules = SUBJECTS[failure.subject], Rules(entries)
+    first, start = subject.case(seed, failure.index)
+    failing = [(start, first, failure.outcome)]
+
+    @cache
+    def judged(case: Any, case_id: str) -> Outcome:
+        # The id is part of the key, since a run-time number equals the static one.
+        return failure.outcome if case_id == first.id else list(judge_in_fork(subject, [case]))[-1]
+
+    def fails(choices: Choices) -> bool:
+        try:
+            case = subject.draw(choices, failure.operation)
+        except IllegalError:
+            return False
+        outcome = judged(case, case.id)
+        if outcome.kind != failure.outcome.kind or rules.explaining(
+            _finding(failure.operation, case, outcome)
+        ):
+            return False
+        failing.append((choices.made, case, outcome))
+        return True
+
+    shrink(start, fails, seconds)
+    _, case, outcome = min(failing, key=lambda found: (len(found[0]), found[0]))
+    script = with_rule(_script(case, outcome), case.id, outcome.kind)
+    return replace(failure, case=case.id, outcome=outcome), script
+
+
+def _script(case: Any, outcome: Outcome) -> str:
+    if hasattr(case, "script"):
+        return str(case.script("layout", outcome.answer))
+    from cutecheck.export import script_for
+
+    return script_for(case, "run")
+
+
+def _finding(operation: str, case: Any, outcome: Outcome) -> Finding:
+    return Finding(operation, case.id, case, outcome.kind, outcome.symptom, outcome.answer)
