@@ -57,7 +57,7 @@ def table(columns: Columns) -> Iterator[str]:
     for row in rows[:MOST_ROWS]:
         cells = "  ".join(row.outcomes[name].ljust(width) for name, width in widths.items())
         yield f"{cells}  {row.label}"
-        yield f"{' ' * len(cells)}    {one_line(row.reason, 160)}"
+        yield from (f"    {one_line(reason, 200)}" for reason in row.reasons)
     if rest := rows[MOST_ROWS:]:
         yield f"and {sum(len(row.tests) for row in rest):,} more tests, in the report"
 

@@ -174,11 +174,18 @@ def test_the_matrix_rows_group_the_tests_that_differ():
             ),
         }
     )
-    assert [(len(row.tests), row.reason, *row.outcomes.values()) for row in rows] == [
-        (2, "# wrong", "could not run", "passed", "failed"),
-        (1, "ImportError", "could not run", "passed", "load error"),
-        (1, "no TMA", "could not run", "not run", "passed"),
+    assert [(len(row.tests), *row.reasons, *row.outcomes.values()) for row in rows] == [
+        (2, "4.9: # wrong", "could not run", "passed", "failed"),
+        (1, "4.9: ImportError", "could not run", "passed", "load error"),
+        (1, "4.8: no TMA", "could not run", "not run", "passed"),
     ]
+
+
+def test_a_row_gives_each_release_its_own_reason():
+    reasons = {"4.5": "no Vector in /a/typing.py", "4.6": "no Vector in /b/typing.py", "4.7": "no enums"}
+    columns = {name: run(errors=[LoadError("conftest.py", reason)]) for name, reason in reasons.items()}
+    [row] = differing_tests(columns | {"4.8": run(case("a"), case("b"))})
+    assert row.reasons == ["4.5, 4.6: no Vector in #", "4.7: no enums"]
 
 
 @pytest.fixture
