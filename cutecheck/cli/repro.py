@@ -1,0 +1,48 @@
+"""`cutecheck repro`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cutecheck.errors import UnableError
+from cutecheck.files import write_atomically
+
+ISSUE_LIMIT = 65_536  # characters in the body of a GitHub issue
+
+
+def repro(
+    test_id: Annotated[
+        str, typer.Argument(metavar="TEST_ID", help="A test of the suite, as pytest prints it.")
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The script to write.")],
+    data: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Hold just this data of a run, as its failure names it."),
+    ] = None,
+    known: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A folder that the run was given with --known.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+) -> None:
+    """Write one test as a standalone script, for an upstream issue.
+
+    The script exits 0 where the DSL is right, 1 where it is wrong, and 125 where it can't tell.
+    """
+    from cutecheck.export import script_for
+    from cutecheck.export.finding import find_test
+
+    if output.exists() and not output.is_file():
+        raise UnableError(f"{output} is not a file: name the script itself, such as bug.py")
+    if output.exists() and not force:
+        raise UnableError(f"{output} exists: name another file, or replace it with --force")
+    test = find_test(test_id, known or [])
+    if test.entry and data is not None:
+        raise UnableError(f"--data does not apply to {test.entry.name}, which is a script already")
+    script = test.entry.path.read_text("utf-8-sig") if test.entry else script_for(test.case, test.depth, data)
+    write_atomically(output.resolve(), script)
+    print(f"Wrote {len(script.splitlines())} lines. Run them with: {shlex.join(['python', str(output)])}")
+    if len(script) > ISSUE_LIMIT:
+        smaller = " Without --data, it holds less." if data else ""
+        print(f"At {len(script) // 1000} KB it is too long for the text of an issue, so attach it.{smaller}")

@@ -1,0 +1,39 @@
+"""A case as one script that needs only the DSL, torch and the standard library."""
+
+from typing import Any
+
+from cutecheck.dsl import release
+from cutecheck.errors import UnableError
+from cutecheck.ledger import read_entry
+from cutecheck.paths import LEDGER, expose_suite
+from cutecheck.results import Depth
+
+FAULTY_ON_PURPOSE = (
+    "The kernel loads past the last tile on purpose, and its record must show just those loads."
+)
+
+
+def script_for(case: Any, depth: Depth, data: str | None = None) -> str:
+    """`data` names the one trial that a run's script holds. A case with a method `script` writes its own."""
+    if data is not None and (depth != "run" or hasattr(case, "script")):
+        raise UnableError("--data names the inputs of a launch, and this test has none to choose from")
+    if hasattr(case, "script"):
+        return str(case.script(depth))
+    expose_suite()
+    from cutecheck.export import by_depth
+
+    if depth == "other":
+        raise UnableError(
+            f"{case.id} has a script for the layout, compile or run depth, and this test is at none"
+        )
+    if depth == "run":
+        script = by_depth.run_script(case, data)
+    else:
+        script = by_depth.layout_script(case) if depth == "layout" else by_depth.compile_script(case)
+    for name, _ in case.known_bugs(depth):
+        entry = read_entry(LEDGER / f"{name}.py")
+        if entry.affects(release().version, release().cuda):
+            script.title, script.upstream = f"{script.title} (a known bug: {entry.title})", entry.upstream
+    if getattr(case.kernel, "fault", ""):
+        script.remarks.append(FAULTY_ON_PURPOSE)
+    return script.text()

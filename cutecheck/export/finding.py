@@ -1,0 +1,106 @@
+"""From a test's id, as pytest prints it, to what the test checks."""
+
+import contextlib
+import difflib
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from cutecheck.case import Case
+from cutecheck.errors import UnableError
+from cutecheck.ledger import Entry
+from cutecheck.paths import SUITE_ROOT, expose_suite
+from cutecheck.results import Depth
+
+TESTS = SUITE_ROOT / "tests"
+DEPTH_OF_FIXTURE: dict[str, Depth] = {"check_layouts": "layout", "check_ptx": "compile", "check_run": "run"}
+DEPTH_OF_MARKER: dict[str, Depth] = {"layout": "layout", "compile": "compile", "gpu": "run"}
+SUGGESTIONS = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    id: str
+    case: Any = None
+    depth: Depth = "other"
+    entry: Entry | None = None  # for a test of the ledger, in place of a case
+
+
+def find_test(typed: str, known: list[Path]) -> Found:
+    file, separator, name = _bare(typed).partition("::")
+    path = _in_the_suite(file)
+    wanted = f"{path.relative_to(SUITE_ROOT) if path else file}{separator}{name}"
+    items = _collect(path if path and path.is_file() else TESTS, known)
+    if wanted in items:
+        return _described(items[wanted])
+    nearest = "".join(f"\n  {one}" for one in _nearest(wanted, list(items)))
+    raise UnableError(f"the suite has no test {typed!r}; the nearest are:{nearest}")
+
+
+def _bare(typed: str) -> str:
+    """Without what a line of pytest's summary has around the id."""
+    return next((word for word in typed.split() if "::" in word), typed.strip())
+
+
+def _in_the_suite(file: str) -> Path | None:
+    """pytest prints a path from the current folder, or from the suite's root."""
+    for path in (Path(file).resolve(), (SUITE_ROOT / file).resolve()):
+        if path.is_relative_to(TESTS) and not path.is_relative_to(TESTS / "harness") and os.path.exists(path):  # noqa: PTH110
+            return path
+    return None
+
+
+def _collect(path: Path, known: list[Path]) -> dict[str, Any]:
+    items: dict[str, Any] = {}
+    errors: list[str] = []
+
+    class Listener:
+        def pytest_collection_finish(self, session: pytest.Session) -> None:
+            items.update({item.nodeid: item for item in session.items})
+
+        def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+            errors.extend([report.longreprtext] if report.failed else [])
+
+    options = ["-c", str(SUITE_ROOT / "pytest.ini"), f"--rootdir={SUITE_ROOT}", f"--confcutdir={SUITE_ROOT}"]
+    options += ["--collect-only", "-qq", "--cutecheck-full", "--assert=plain", "-p", "no:cacheprovider"]
+    options += [f"--cutecheck-known={folder.resolve()}" for folder in known]
+    expose_suite()
+    os.environ.pop("PYTEST_ADDOPTS", None)  # a selection there would hide tests
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as said:
+        pytest.main([*options, str(path)], plugins=[Listener()])
+    if not items:
+        why = "".join([said.getvalue(), *errors]).strip().splitlines() or ["it has no tests"]
+        raise UnableError(f"{path} could not be loaded: {why[-1].removeprefix('E ').strip()}")
+    return items
+
+
+def _described(item: Any) -> Found:
+    parameters = list(getattr(getattr(item, "callspec", None), "params", {}).values())
+    for value in parameters:
+        if isinstance(value, Entry):
+            return Found(item.nodeid, entry=value)
+        if hasattr(value, "script"):
+            marked = (depth for name, depth in DEPTH_OF_MARKER.items() if item.get_closest_marker(name))
+            return Found(item.nodeid, value, next(marked, "other"))
+        # The fixture says what is checked. A marker would also admit a test that asks something else of a case.
+        depths = [depth for name, depth in DEPTH_OF_FIXTURE.items() if name in item.fixturenames]
+        if isinstance(value, Case) and depths:
+            return Found(item.nodeid, value, depths[-1])
+    raise UnableError(f"{item.nodeid} checks no case's layouts, PTX or values, so it has no script")
+
+
+def _nearest(wanted: str, ids: list[str]) -> list[str]:
+    """A part of an id, such as a case's, is nearest to the ids that hold it."""
+    holding = [one for one in ids if wanted.lower() in one.lower()]
+    matcher = difflib.SequenceMatcher(b=wanted.lower(), autojunk=False)
+
+    def likeness(one: str, measure: str) -> float:
+        matcher.set_seq1(one.lower())
+        return -float(getattr(matcher, measure)())
+
+    likely = holding or sorted(ids, key=lambda one: likeness(one, "quick_ratio"))[:400]
+    return sorted(likely[:400], key=lambda one: likeness(one, "ratio"))[:SUGGESTIONS]
