@@ -67,12 +67,13 @@ def run_script(case: Case, data: str | None) -> Script:
     kernel, packed = lift_kernel(case.kernel, "__call__"), pack_trials(case, data)
     gpu = case.needs if packed.trials[0].portable else "sm_90a"
     needed = REQUIREMENTS[gpu]
+    unfit = f"CARD {'!=' if needed.exact else '<'} {needed.capability}"
     types = ", ".join(f"torch.{FORMATS[x.dtype].storage.name}" for x in case.operands())
     helpers = [faults.stored_trials, *([faults.with_product] if packed.reach else []), faults.memory_fault]
     return Script(
         title=f"{case.id} gives wrong values",
         remarks=[
-            "DATA is each operand's memory, with its guard bands, before the launch and as it must be after it.",
+            "DATA is each operand's memory and guard bands, before the launch and as they must be after it.",
             "Control: an empty kernel launches.",
             *filter(None, [packed.remark]),
         ],
@@ -85,7 +86,7 @@ def run_script(case: Case, data: str | None) -> Script:
             f'DATA = "{packed.blob}"',
         ],
         control=[
-            f"if CARD {'!=' if needed.exact else '<'} {needed.capability} or not torch.ones(1).cuda().item():",
+            f"if {unfit} or not torch.ones(1).cuda().item():",
             f'    sys.exit(report("CANNOT TELL: it needs a GPU of {needed}"))',
             *_api(case),
             f"{COMPILE_CONTROL}[0]()",

@@ -49,7 +49,7 @@ def _bare(typed: str) -> str:
 def _in_the_suite(file: str) -> Path | None:
     """pytest prints a path from the current folder, or from the suite's root."""
     for path in (Path(file).resolve(), (SUITE_ROOT / file).resolve()):
-        if path.is_relative_to(TESTS) and not path.is_relative_to(TESTS / "harness") and os.path.exists(path):  # noqa: PTH110
+        if path.is_relative_to(TESTS) and not path.is_relative_to(TESTS / "harness") and path.exists():
             return path
     return None
 
@@ -86,7 +86,7 @@ def _described(item: Any) -> Found:
         if hasattr(value, "script"):
             marked = (depth for name, depth in DEPTH_OF_MARKER.items() if item.get_closest_marker(name))
             return Found(item.nodeid, value, next(marked, "other"))
-        # The fixture says what is checked. A marker would also admit a test that asks something else of a case.
+        # A marker would also admit a test that asks something else of a case.
         depths = [depth for name, depth in DEPTH_OF_FIXTURE.items() if name in item.fixturenames]
         if isinstance(value, Case) and depths:
             return Found(item.nodeid, value, depths[-1])

@@ -65,21 +65,15 @@ def with_product(trials: dict[str, Any], specs: Any, types: Any, guard: int, rea
     return trials
 
 
-def memory_fault(
-    function: Any, operands: dict[str, Any], types: Any, trials: dict[str, Any], guard: int
-) -> str:
+def memory_fault(function: Any, operands: Any, types: Any, trials: Any, guard: int) -> str:
     import torch
 
     for trial, (before, after) in trials.items():
         images = launch_on_images(function, operands.values(), before, guard)
         for name, dtype, *pair in zip(operands, types, map(bytearray, images), after, strict=True):
-            got, right = (torch.frombuffer(image, dtype=dtype)[:, None] for image in pair)
-            for at in (wrong := (got.view(torch.uint8) != right.view(torch.uint8)).any(1).nonzero())[:1, 0]:
-                x, y = (
-                    f"{v.item()} (0x{bytes(v.view(torch.uint8))[::-1].hex()})" for v in (got[at], right[at])
-                )
-                place = f"at offset {at - guard // dtype.itemsize}"
-                return (
-                    f"{name}: {len(wrong)} values are wrong with data {trial}; {place}, got {x}, right is {y}"
-                )
+            got, right = (torch.frombuffer(x, dtype=torch.uint8).view(-1, dtype.itemsize) for x in pair)
+            if wrong := (got != right).any(1).nonzero()[:, 0].tolist():
+                x, y = (v[wrong[0]].view(dtype).item() for v in (got, right))
+                first = f"at offset {wrong[0] - guard // dtype.itemsize}, got {x}, right is {y}"
+                return f"{name}: with data {trial}, {len(wrong)} values differ in their bits; {first}"
     return ""

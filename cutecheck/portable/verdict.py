@@ -10,17 +10,13 @@ from typing import Any
 
 
 def continue_in_a_child(seconds: int, **settings: str) -> Any:
-    """Run this file again, and exit with the last line that it reports: a crash or a hang has a verdict too."""
+    """Run this file again, and exit as its last report says, so that a crash or a hang has a verdict too."""
     if "VERDICT_FILE" in os.environ:
         signal.alarm(seconds)
         return Path(os.environ["VERDICT_FILE"]).write_text
     env = {name: value for name, value in os.environ.items() if not name.startswith("CUTE_DSL_")} | settings
-    with tempfile.TemporaryDirectory() as folder, tempfile.NamedTemporaryFile("r") as file:
-        end = subprocess.call(
-            [sys.executable, __file__], env=dict(env, VERDICT_FILE=file.name, TMPDIR=folder)
-        )
-        verdict = (
-            end != -signal.SIGKILL and file.read()
-        ) or "CANNOT TELL: an import failed, or it was killed"
+    with tempfile.TemporaryDirectory() as tmp, tempfile.NamedTemporaryFile("r") as file:
+        end = subprocess.call([sys.executable, __file__], env=dict(env, VERDICT_FILE=file.name, TMPDIR=tmp))
+        verdict = (end != -signal.SIGKILL and file.read()) or "CANNOT TELL: it was killed or an import failed"
     print(verdict + (f" ({signal.Signals(-end).name})" if end < 0 else ""))
     sys.exit({"RIGHT": 0, "BUG": 1}.get(verdict.partition(":")[0], 125))

@@ -26,7 +26,7 @@ STAND_IN = """
 os.environ["CUTE_DSL_ARCH"] = "sm_89"
 import torch, cutlass.cute as cute, cutlass.cute.runtime as runtime
 torch.cuda.is_available, torch.cuda.get_device_capability = lambda: True, lambda: CARD
-torch.Tensor.cuda = torch.clone
+torch.Tensor.cuda = lambda tensor: tensor.clone()
 given, from_dlpack, compile = [], runtime.from_dlpack, cute.compile
 runtime.from_dlpack = lambda tensor, **options: (given.append(tensor), from_dlpack(tensor, **options))[1]
 launcher = lambda *tensors: tensors and launch(*given[-len(tensors):])
@@ -84,23 +84,23 @@ def test_a_pipeline_that_is_faulty_on_purpose_expects_its_extra_loads(stages, k,
     ("more", "verdict"),
     [
         ("", "RIGHT"),
-        ("    shared[2, 1] ^= 1", r"BUG: shared: 1 values are wrong with data distinct; at offset 5, got"),
+        ("    shared[2, 1] ^= 1", r"BUG: shared: with data distinct, 1 values .* at offset 5, got"),
         (
             "    source.as_strided((1,), (1,), 512 + 64).zero_()",
-            r"BUG: source: 1 .* offset 64, got 0.0 \(0x0000\)",
+            r"BUG: source: .* 1 values .* offset 64, got 0.0, right is nan",
         ),
     ],
     ids=["right", "one bit", "past an input's end"],
 )
 def test_a_script_compares_every_bit_and_the_guard_bands(more, verdict, tmp_path):
     ran = on_a_stand_in(ASYNC_CASES[0], COPY + more, tmp_path)
-    assert re.match(verdict, ran.verdict) and ran.status == bool(more), ran
+    assert re.match(verdict, ran.verdict) and ran.status == bool(more), str(ran)
 
 
 def test_a_product_that_is_too_large_to_hold_is_drawn_again(tmp_path):
     case = TunedGemmCase(TunedGemm("e4m3", (128, 128), (1, 1)), (2, 390, 328, 900), "b")
     ran = on_a_stand_in(case, PRODUCT, tmp_path, data="integers-2")
-    assert ran.status == 0, ran
+    assert ran.status == 0, str(ran)
     assert "with_product" in (text := (tmp_path / "bug.py").read_text()) and len(text) < 65_536
 
 
@@ -110,4 +110,4 @@ def test_hoppers_bits_are_not_asked_of_another_card(tmp_path):
         r"'integers-\d'\] \+ \['normal', 'wide', 'subnormal', 'special'\] \* \(CARD == \(9, 0\)\)", text
     )
     ran = on_a_stand_in(MMA_SYNC, "", tmp_path, card=(8, 0), data="normal")
-    assert ran.status == 125 and "9.0 exactly" in ran.verdict, ran
+    assert ran.status == 125 and "9.0 exactly" in ran.verdict, str(ran)

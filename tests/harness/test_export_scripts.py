@@ -44,7 +44,7 @@ LOST_COPY = "import cutlass.cute as cute; cute.copy = cute.copy_atom_call = lamb
 SYMPTOMS = {
     "layout": r"BUG: layout .*right is",
     "compile": r"BUG: the PTX lacks",
-    "run": r"BUG: .* values are wrong",
+    "run": r"BUG: .* values differ",
 }
 
 
@@ -81,7 +81,7 @@ def test_no_kernel_is_left_out():
     sources = "".join(path.read_text() for path in (SUITE_ROOT / "kernels").glob("*.py"))
     kernels = set(re.findall(r"@dataclass\(frozen=True\)\nclass (\w+)", sources))
     tested = {type(case.kernel).__name__ for case in (*ONE_OF_EACH_KERNEL, STEPS_CASE, SPARSE_CASES[0])}
-    assert kernels - tested == {"Faulty"}  # which is no case's
+    assert kernels - tested == {"Faulty", "Snippet"}  # one has no case, and the other's write their own
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_every_way_to_hold_the_data_passes_on_a_gpu(case, depth, data, tmp_path)
     if data == "special" and machine().lacks("sm_90a"):
         pytest.skip("the expected bits are Hopper's")
     ran = run_script(script_for(case, depth, data), tmp_path)
-    assert ran.status == 0, ran
+    assert ran.status == 0, str(ran)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_every_way_to_hold_the_data_passes_on_a_gpu(case, depth, data, tmp_path)
     [
         at("compile", SPARSE_CASES[0], "MmaAtomSM80SparseType"),
         at("compile", MmaSyncCase(dataclasses.replace(MMA_SYNC.kernel, separate_d=True)), "lacks mma.sync"),
-        at("run", WgmmaCase(dataclasses.replace(WGMMA.kernel, separate_d=True)), "D: 1024 values are wrong"),
+        at("run", WgmmaCase(dataclasses.replace(WGMMA.kernel, separate_d=True)), "1024 values differ"),
     ],
 )
 def test_a_case_that_meets_a_known_bug_shows_it_and_says_so(case, depth, symptom, tmp_path):
@@ -118,7 +118,7 @@ def test_a_case_that_meets_a_known_bug_shows_it_and_says_so(case, depth, symptom
     if not is_known_bug(name):
         pytest.skip(f"this release does not have {name}")
     ran = run_script(script_for(case, depth), tmp_path)
-    assert ran.status == 1 and symptom in ran.output, ran
+    assert ran.status == 1 and symptom in ran.output, str(ran)
     exported, known = read_entry(tmp_path / "bug.py"), read_entry(LEDGER / f"{name}.py")
     assert known.title in exported.title and exported.upstream == known.upstream
 
@@ -131,7 +131,7 @@ def test_a_case_that_meets_a_known_bug_shows_it_and_says_so(case, depth, symptom
         ("cute.gemm = lambda *_: os._exit(0)", 1, "BUG: "),
         ("cute.gemm = lambda *_: os.kill(os.getpid(), signal.SIGKILL)", 125, "CANNOT TELL: .*killed"),
         ("cute.compile = lambda *_, **__: os.abort()", 125, "CANNOT TELL: the control failed"),
-        ("sys.modules['cutlass'] = None", 125, "CANNOT TELL: an import failed"),
+        ("sys.modules['cutlass'] = None", 125, "CANNOT TELL: .*an import failed"),
     ],
     ids=["abort", "hang", "silent exit", "killed", "no compiler", "no DSL"],
 )
@@ -139,13 +139,13 @@ def test_a_script_has_a_verdict_whatever_becomes_of_its_check(planted, status, v
     ran = run_script(
         script_for(MMA_SYNC, "compile"), tmp_path, f"import signal, time, cutlass.cute as cute\n{planted}"
     )
-    assert ran.status == status and re.match(verdict, ran.verdict), ran
+    assert ran.status == status and re.match(verdict, ran.verdict), str(ran)
 
 
 def test_a_release_that_lacks_the_api_cannot_tell(tmp_path):
     text = script_for(MmaSyncCase(MmaSync("tf32", "f32", 8)), "layout")
     ran = run_script(text, tmp_path, "from cutlass.cute.nvgpu import warp; vars(warp).pop('MmaTF32Op', None)")
-    assert ran.status == 125 and "MmaTF32Op" in ran.output, ran
+    assert ran.status == 125 and "MmaTF32Op" in ran.output, str(ran)
 
 
 def test_a_run_with_no_gpu_cannot_tell(tmp_path):
@@ -153,4 +153,4 @@ def test_a_run_with_no_gpu_cannot_tell(tmp_path):
     assert (ran.status, ran.verdict) == (
         125,
         "CANNOT TELL: it needs a GPU of compute capability 9.0 exactly",
-    ), ran
+    ), str(ran)
