@@ -17,6 +17,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable
+from typing import Any
 
 for inherited in [name for name in os.environ if name.startswith("CUTE_DSL_")]:
     del os.environ[inherited]
@@ -69,6 +70,11 @@ def main() -> int:
         return 1
     print(f"OTHER SYMPTOM: a run-time n gives {got:.300}; right is the identity, ?:1")
     return 125
+
+
+def explains(finding: Any) -> bool:
+    """Tells `cutecheck hunt` which of its findings are this bug."""
+    return finding.operation == "right_inverse" and "expects an input with static shape" in finding.symptom
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ import resource
 import signal
 import sys
 from collections.abc import Callable
+from typing import Any
 
 for inherited in [name for name in os.environ if name.startswith("CUTE_DSL_")]:
     del os.environ[inherited]
@@ -81,6 +82,14 @@ def main() -> int:
         return 1
     print(f"OTHER SYMPTOM: a run-time shape gives {got}; right is a block of (128, 64), or an error")
     return 125
+
+
+def explains(finding: Any) -> bool:
+    """Tells `cutecheck hunt` which of its findings are this bug."""
+    if finding.operation != "swizzled slice_" or not finding.symptom.startswith("SIGSEGV"):
+        return False
+    tensor = finding.case.arguments[0]
+    return tensor.start is not None and "?" in repr(tensor.flat)
 
 
 if __name__ == "__main__":

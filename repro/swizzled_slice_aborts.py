@@ -19,6 +19,7 @@ import resource
 import signal
 import sys
 from collections.abc import Callable
+from typing import Any
 
 for inherited in [name for name in os.environ if name.startswith("CUTE_DSL_")]:
     del os.environ[inherited]
@@ -82,6 +83,16 @@ def main() -> int:
         return 1
     print(f"OTHER SYMPTOM: 10 rows give {got}; right is 0, 2, ..., 18, or an error")
     return 125
+
+
+def explains(finding: Any) -> bool:
+    """Tells `cutecheck hunt` which of its findings are this bug."""
+    if finding.operation not in ("swizzled slice_", "swizzled slice_and_offset") or finding.kind != "crash":
+        return False
+    layout = next(x for x in finding.case.arguments if hasattr(x, "swizzle"))
+    is_binary = all(number & (number - 1) == 0 for mode in layout.flat for number in mode)
+    signals = ("SIGABRT", "SIGSEGV") if layout.start is not None else "SIGABRT"
+    return not is_binary and finding.symptom.startswith(signals)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """One operation of the layout algebra, on static or run-time numbers."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from cutecheck.cases.snippets import TRACED, ScriptedCheck, SnippetCase
 from cutecheck.oracle.algebra import DEFINITIONS, Definition, Layout, RunTime
@@ -23,7 +24,8 @@ class AlgebraCase(SnippetCase):
     def expected(self) -> dict[str, Any]:
         """The arguments of `result_fault`."""
         definition, through = self.definition, self.definition.through
-        values = [None if math.isnan(x) else int(x) for x in definition.values.tolist()]
+        free = np.isnan(definition.values)
+        values = np.where(free, None, np.where(free, 0, definition.values).astype(np.int64)).tolist()
         options = {
             "through": through and answers.on_leaves(int, (through.shape, through.stride)),
             "most_modes": definition.most_modes,
@@ -61,11 +63,10 @@ def algebra_case(operation: str, *arguments: Any) -> AlgebraCase:
     """`cute.<operation>(*arguments)`. It raises IllegalError if they break a precondition."""
     definition = DEFINITIONS[operation](*arguments)
     run_time: list[int] = []
-    lines = [
-        f"{name} = {as_source(argument, run_time)}" for name, argument in zip("ab", arguments, strict=False)
-    ]
-    passed = "a, target_profile=b" if operation == "coalesce" else "a, b"
-    lines.append(f"return cute.{operation}({passed if len(arguments) == 2 else 'a'})")
+    named = dict(zip("abc", arguments, strict=False))
+    lines = [f"{name} = {as_source(argument, run_time)}" for name, argument in named.items()]
+    passed = ", ".join(named).replace("b", "target_profile=b" if operation == "coalesce" else "b")
+    lines.append(f"return cute.{operation}({passed})")
     return AlgebraCase(Snippet(tuple(lines), tuple(run_time)), operation, arguments, definition)
 
 
@@ -81,5 +82,6 @@ def as_source(value: Any, run_time: list[int]) -> str:
         return repr(value)
     text = f"cute.make_layout({as_source(value.shape, run_time)}, stride={as_source(value.stride, run_time)})"
     if value.swizzle:
-        text = f"cute.make_composed_layout(cute.make_swizzle{value.swizzle}, {as_source(value.offset, run_time)}, {text})"
+        swizzle, offset = f"cute.make_swizzle{value.swizzle}", as_source(value.offset, run_time)
+        text = f"cute.make_composed_layout({swizzle}, {offset}, {text})"
     return text if value.start is None else f"cute.make_tensor({as_source(value.start, run_time)}, {text})"

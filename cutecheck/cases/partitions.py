@@ -93,59 +93,79 @@ class CopyAtom:
 
 def mma_partition(tiling: AtomTiling, operand: str, tiles: tuple[int, int, int]) -> PartitionCase:
     problem = tuple(side * count for side, count in zip(tiling.tile, tiles, strict=True))
-    lines = [*_mma_source(tiling), *_every_thread("mma", operand, [problem[axis] for axis in AXES[operand]])]
+    each = f"mma.get_slice(thread).partition_{operand}(matrix)"
+    lines = [*_mma_source(tiling), *_every_thread("mma", each, [problem[axis] for axis in AXES[operand]])]
     arguments, repeats = (*_mma_arguments(tiling), tiles), tuple(tiling.repeats(operand, problem))
     share = tiling.coordinates(operand, problem)
     return PartitionCase(Snippet(tuple(lines)), f"partition_{operand}", arguments, repeats, share)
 
 
-def block_copy(
-    atom: CopyAtom, threads: Layout, values: Layout, side: str, tiles: tuple[int, int]
-) -> PartitionCase:
+@dataclass(frozen=True)
+class TiledCopy:
+    """The lines that make `copy`, and the elements of a tile that each thread has in its registers."""
+
+    maker: str
+    arguments: tuple[Any, ...]
+    atom: CopyAtom
+    lines: list[str]
+    tile: tuple[int, ...]
+    registers: np.ndarray
+
+    def partition(self, side: str, tiles: tuple[int, int]) -> PartitionCase:
+        each = f"copy.get_slice(thread).partition_{side}(matrix)"
+        return self._case(self.maker, [], each, side, tiles)
+
+    def matched(self, side: str, tiles: tuple[int, int]) -> PartitionCase:
+        """A copy of single elements, made to match one side of this one."""
+        single = f"cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), {_type(self.atom.dtype)})"
+        lines = [f"single = {single}", f"matched = cute.make_tiled_copy_{side}(single, copy)"]
+        each = "matched.get_slice(thread).partition_D(matrix)"
+        return self._case(f"make_tiled_copy_{side}", lines, each, side, tiles)
+
+    def retiled(self, tiles: tuple[int, int]) -> PartitionCase:
+        """The MMA's own share, in the order of the copy that was made to match it."""
+        each = f"copy.retile(mma.get_slice(thread).partition_{self.maker[-1]}(matrix))"
+        return self._case(
+            "retile", [], each, "D" if self.atom.kind == "ldmatrix" else "S", tiles, self.maker[-1]
+        )
+
+    def _case(
+        self, name: str, more: list[str], each: str, side: str, tiles: tuple[int, int], *detail: str
+    ) -> PartitionCase:
+        extents = [extent * count for extent, count in zip(self.tile, tiles, strict=True)]
+        lines = (*self.atom.source(), *self.lines, *more, *_every_thread("copy", each, extents))
+        share = repeated(self.atom.side(self.registers, side), self.tile, tiles)
+        return PartitionCase(
+            Snippet(lines), name, (self.atom, *self.arguments, *detail, side, tiles), tiles, share
+        )
+
+
+def block_copy(atom: CopyAtom, threads: Layout, values: Layout) -> TiledCopy:
     tile = tuple(a.size * b.size for a, b in zip(threads.modes, values.modes, strict=True))
     named = [f"threads = {as_source(threads, [])}", f"values = {as_source(values, [])}"]
     lines = [*named, "copy = cute.make_tiled_copy_tv(atom, threads, values)"]
-    share = blocks_by_thread(threads, values)
-    return _copy_case("make_tiled_copy_tv", (threads, values), lines, atom, share, tile, side, tiles)
+    return TiledCopy(
+        "make_tiled_copy_tv", (threads, values), atom, lines, tile, blocks_by_thread(threads, values)
+    )
 
 
-def layout_copy(
-    atom: CopyAtom, layout: Layout, tile: tuple[int, int], side: str, tiles: tuple[int, int]
-) -> PartitionCase:
+def layout_copy(atom: CopyAtom, layout: Layout, tile: tuple[int, int]) -> TiledCopy:
     lines = [f"layout = {as_source(layout, [])}", f"copy = cute.make_tiled_copy(atom, layout, {tile})"]
-    share = share_of_layout(layout, tile[0])
-    return _copy_case("make_tiled_copy", (layout, tile), lines, atom, share, tile, side, tiles)
+    return TiledCopy("make_tiled_copy", (layout, tile), atom, lines, tile, share_of_layout(layout, tile[0]))
 
 
-def operand_copy(
-    atom: CopyAtom, tiling: AtomTiling, operand: str, side: str, tiles: tuple[int, int]
-) -> PartitionCase:
+def operand_copy(atom: CopyAtom, tiling: AtomTiling, operand: str) -> TiledCopy:
     name, tile = f"make_tiled_copy_{operand}", tuple(tiling.tile[axis] for axis in AXES[operand])
     lines = [*_mma_source(tiling), f"copy = cute.{name}(atom, mma)"]
-    share = tiling.coordinates(operand, tiling.tile)
-    return _copy_case(name, _mma_arguments(tiling), lines, atom, share, tile, side, tiles)
+    return TiledCopy(
+        name, _mma_arguments(tiling), atom, lines, tile, tiling.coordinates(operand, tiling.tile)
+    )
 
 
-def _copy_case(
-    operation: str,
-    arguments: tuple[Any, ...],
-    making: list[str],
-    atom: CopyAtom,
-    registers: np.ndarray,
-    tile: tuple[int, ...],
-    side: str,
-    tiles: tuple[int, int],
-) -> PartitionCase:
-    extents = [extent * count for extent, count in zip(tile, tiles, strict=True)]
-    lines = (*atom.source(), *making, *_every_thread("copy", side, extents))
-    share = repeated(atom.side(registers, side), tile, tiles)
-    return PartitionCase(Snippet(lines), operation, (atom, *arguments, side, tiles), tiles, share)
-
-
-def _every_thread(tiled: str, part: str, extents: list[int]) -> list[str]:
+def _every_thread(tiled: str, each: str, extents: list[int]) -> list[str]:
     return [
         f"matrix = cute.make_identity_tensor({tuple(extents)})",
-        f"return [{tiled}.get_slice(thread).partition_{part}(matrix) for thread in range({tiled}.size)]",
+        f"return [{each} for thread in range({tiled}.size)]",
     ]
 
 
@@ -182,7 +202,8 @@ def _op_source(tiling: AtomTiling) -> list[str]:
         ("F16BF16", a) if mma.input_size == 2 else ("I8" if mma.accumulator == "s32" else "F8", f"{a}, {b}")
     )
     return [
-        'major = (cute.nvgpu if hasattr(cute.nvgpu, "OperandMajorMode") else cute.nvgpu.warpgroup).OperandMajorMode.K',
+        'home = cute.nvgpu if hasattr(cute.nvgpu, "OperandMajorMode") else cute.nvgpu.warpgroup',
+        "major = home.OperandMajorMode.K",
         f"a_from = cute.nvgpu.warpgroup.OperandSource.{'RMEM' if tiling.a_in_registers else 'SMEM'}",
         f"op = cute.nvgpu.warpgroup.Mma{name}Op({inputs}, {accumulator}, {shape}, a_from, major, major)",
     ]

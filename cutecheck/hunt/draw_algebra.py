@@ -26,7 +26,7 @@ def draw_static(choices: Choices, operation: str) -> AlgebraCase:
 def draw_run_time(choices: Choices, operation: str) -> AlgebraCase:
     name, arguments = operation.split()[-1], _arguments(choices, operation)
     share = choices.pick((0.15, 0.3, 0.7))
-    hidden = 1 if name in ("coalesce", "dice") else 2  # a profile and a dicer are static
+    hidden = 1 if name in ("coalesce", "dice") else len(arguments)  # a profile and a dicer are static
     case = algebra_case(name, *_hide(choices, tuple(arguments[:hidden]), share), *arguments[hidden:])
     if not case.kernel.run_time:
         raise IllegalError("no number is left to run time")
@@ -128,6 +128,13 @@ def _layout_and_tiler(choices: Choices, name: str, digits: Digits) -> list[Any]:
     return [joined([_any_layout(choices, row) for row in rows]), tuple(tiler[:kept])]
 
 
+def _tile(choices: Choices, name: str, digits: Digits) -> list[Any]:
+    rows = choices.several(lambda: digits(3), 0.7, 3)
+    tensor = replace(joined([_any_layout(choices, row) for row in rows]), start=choices.below(20))
+    tiler = tuple(_selection(choices, row, broadcasts=False) for row in rows)
+    return [tensor, tiler, tuple(choices.pick((0, 1, 2, 5, None)) for _ in rows)]
+
+
 def _tileable(choices: Choices, digits: list[int]) -> Layout:
     return nested(choices, _padded(choices, packed(choices, digits, gaps=0.25)))
 
@@ -200,6 +207,7 @@ def _hide(choices: Choices, value: Any, share: float, may_be_wide: bool = False)
 
 DRAWS: dict[Any, Callable[[Choices, str, Digits], list[Any]]] = {
     ("composition", "divide"): _layout_and_tiler,
+    "local_tile": _tile,
     "complement": _complement,
     "coalesce": _coalesce,
     "product": _product,

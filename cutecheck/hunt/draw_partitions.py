@@ -10,6 +10,7 @@ from typing import Any
 from cutecheck.cases.partitions import (
     CopyAtom,
     PartitionCase,
+    TiledCopy,
     block_copy,
     layout_copy,
     mma_partition,
@@ -17,14 +18,14 @@ from cutecheck.cases.partitions import (
 )
 from cutecheck.hunt.choices import Choices
 from cutecheck.hunt.draw_algebra import joined, packed
-from cutecheck.oracle.algebra import IllegalError, Layout, require_divisible
+from cutecheck.oracle.algebra import IllegalError, Layout, merged, require_divisible
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.instructions import Mma, dsl_mmas
 from cutecheck.oracle.partitions import AtomTiling
 from cutecheck.oracle.tiling import AXES
 
 MMA_OPERATIONS = ("partition_A", "partition_B", "partition_C")
-COPY_OPERATIONS = ("make_tiled_copy_tv", "make_tiled_copy", *(f"make_tiled_copy_{name}" for name in "ABC"))
+COPY_OPERATIONS = ("make_tiled_copy", *(f"make_tiled_copy_{name}" for name in ("tv", *"ABCSD")), "retile")
 MOST_THREADS, MOST_ELEMENTS = 384, 2**18
 
 
@@ -36,22 +37,34 @@ def draw_mma(choices: Choices, operation: str) -> PartitionCase:
 
 
 def draw_copy(choices: Choices, operation: str) -> PartitionCase:
-    side, tiles = choices.pick("SD"), _tiles(choices)
+    tiles = _tiles(choices)
+    if operation == "retile":
+        return _operand_copy(choices, choices.pick("ABC"), tiles).retiled(tiles)
+    if operation[-1] in "SD":
+        return _free_copy(choices, choices.chance(0.5), matrices=0.7).matched(operation[-1], tiles)
     if operation[-1] in "ABC":
-        tiling, operand = _tiling(choices, "mma"), operation[-1]
-        atom = _atom(choices, matrices=0.7)
-        _require_small(tiling, operand, list(tiles))
-        values = [tiling.atom_share(operand).shape[1], *tiling.repeats(operand, tiling.tile)]
-        _require_whole_atoms(values, atom.values)
-        return operand_copy(atom, tiling, operand, side, tiles)
-    atom = _atom(choices, matrices=0.25)
+        return _operand_copy(choices, operation[-1], tiles).partition(choices.pick("SD"), tiles)
+    return _free_copy(choices, operation.endswith("tv"), matrices=0.25).partition(choices.pick("SD"), tiles)
+
+
+def _operand_copy(choices: Choices, operand: str, tiles: tuple[int, int]) -> TiledCopy:
+    tiling, atom = _tiling(choices, "mma"), _atom(choices, matrices=0.7)
+    _require_small(tiling, operand, list(tiles))
+    _require_whole_atoms(
+        [tiling.atom_share(operand).shape[1], *tiling.repeats(operand, tiling.tile)], atom.values
+    )
+    return operand_copy(atom, tiling, operand)
+
+
+def _free_copy(choices: Choices, by_blocks: bool, matrices: float) -> TiledCopy:
+    atom = _atom(choices, matrices)
     lanes = [2] * 5 if atom.kind.endswith("matrix") else []
     threads = lanes + _factors(choices, 2 if lanes else 6)
     values = [2] * (atom.values.bit_length() - 1) + _factors(choices, 2)
     if math.prod(threads) > MOST_THREADS or math.prod(threads + values) > 4096:
         raise IllegalError("too many points")
-    if operation == "make_tiled_copy_tv":
-        return block_copy(atom, _numbering(choices, threads), _numbering(choices, values), side, tiles)
+    if by_blocks:
+        return block_copy(atom, _numbering(choices, threads), _numbering(choices, values))
     order = choices.shuffled(range(len(threads + values)))
     # Threads that differ only in a left-out factor hold the same elements.
     order = [place for place in order if not (len(lanes) <= place < len(threads) and choices.chance(0.1))]
@@ -60,7 +73,7 @@ def draw_copy(choices: Choices, operation: str) -> PartitionCase:
     modes = [(extent, strides.get(place, 0)) for place, extent in enumerate(threads + values)]
     rows = math.prod(extents[: choices.below(len(extents) + 1)])
     layout = joined([_flat(modes[: len(threads)]), _flat(modes[len(threads) :])])
-    return layout_copy(atom, layout, (rows, math.prod(extents) // rows), side, tiles)
+    return layout_copy(atom, layout, (rows, math.prod(extents) // rows))
 
 
 def _tiles(choices: Choices) -> tuple[int, int]:
@@ -73,12 +86,7 @@ def _factors(choices: Choices, most: int) -> list[int]:
 
 def _flat(modes: list[tuple[int, int]]) -> Layout:
     """Neighbours that run on are one mode, as a person would write them."""
-    kept = [(1, 0)] if not modes else modes[:1]
-    for extent, stride in modes[1:]:
-        if math.prod(kept[-1]) == stride:
-            kept[-1] = (kept[-1][0] * extent, kept[-1][1])
-        else:
-            kept.append((extent, stride))
+    kept = merged(modes)
     return Layout(*kept[0]) if len(kept) == 1 else Layout(*zip(*kept, strict=True))
 
 

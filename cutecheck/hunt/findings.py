@@ -38,7 +38,8 @@ class Tally:
     refused: Counter[str] = field(default_factory=Counter)
     failed: Counter[str] = field(default_factory=Counter)  # but for the known bugs
     known: Counter[str] = field(default_factory=Counter)  # by the ledger's entry
-    seconds: float = 0  # of one core
+    seconds: float = 0
+    cpu_seconds: float = 0  # which other work on the machine does not stretch
 
     def add(self, other: "Tally") -> None:
         self.tried += other.tried
@@ -46,3 +47,4 @@ class Tally:
         self.failed += other.failed
         self.known += other.known
         self.seconds += other.seconds
+        self.cpu_seconds += other.cpu_seconds

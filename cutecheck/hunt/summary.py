@@ -14,14 +14,14 @@ def progress(hunt: Hunt) -> str:
 
 
 def summary(hunt: Hunt) -> str:
-    lines = [ROW.format("subject", "tried", "refused", "known", "failed", "a second a core")]
+    lines = [ROW.format("subject", "tried", "refused", "known", "failed", "per CPU-second")]
     known: Counter[str] = Counter()
     for name, stream in hunt.streams.items():
         tally = stream.tally
         counts = (
             f"{counter.total():,}" for counter in (tally.tried, tally.refused, tally.known, tally.failed)
         )
-        lines.append(ROW.format(name, *counts, f"{tally.tried.total() / (tally.seconds or 1):,.1f}"))
+        lines.append(ROW.format(name, *counts, f"{tally.tried.total() / tally.cpu_seconds:,.1f}"))
         known += tally.known
     lines += [f"{name:<10}NOT RUN: {why}" for name, why in hunt.not_run.items()]
     lines += ["", *(f"known: {name}, {count:,} times" for name, count in sorted(known.items()))]

@@ -1,6 +1,7 @@
 """The hunt's steps. Each runs in a process of its own, which has the DSL imported."""
 
 import itertools
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -34,7 +35,7 @@ def survey(names: Sequence[str]) -> tuple[dsl.Release, dict[str, str]]:
 def search(
     name: str, seed: int, indices: range, seconds: float, entries: list[Entry]
 ) -> tuple[Tally, list[Failure]]:
-    """Tries the cases in order until the time is up, and at least one. Returns each finding's first failure."""
+    """Tries at least one case, and more until the time is up. Returns each finding's first failure."""
     subject, rules, tally, started = SUBJECTS[name], Rules(entries), Tally(), time.monotonic()
     failures: dict[Any, Failure] = {}
 
@@ -57,7 +58,7 @@ def search(
                 tally.failed[operation] += 1
                 failure = Failure(name, operation, index, case.id, outcome)
                 failures.setdefault(failure.key, failure)
-    tally.seconds = time.monotonic() - started
+    tally.seconds, tally.cpu_seconds = time.monotonic() - started, sum(os.times()[:4])
     return tally, list(failures.values())
 
 

@@ -130,7 +130,7 @@ def merged(modes: Iterable[Mode]) -> list[Mode]:
 
 
 def require_divisible(extents: Sequence[int], modes: Iterable[Mode]) -> None:
-    """Each mode's stride, then its extent, must divide through these extents, of which the last has no end."""
+    """Each mode's stride, then its extent, must divide through the extents, of which the last has no end."""
     for count, step in modes:
         if step == 0 or (count == 1 and _static(count)):
             continue
@@ -339,9 +339,8 @@ def right_inverse(layout: Layout) -> Definition:
     """L(R(i)) = i, for as long as L reaches every i. A run-time stride may end R sooner."""
     image = _image(layout)
     reached = int(np.sum(image == np.arange(len(image))))
-    if _static(*leaves(layout.stride)):
-        return Definition(reached, np.arange(reached), through=layout)
-    return Definition(None, np.arange(reached), through=layout)
+    size = reached if _static(*leaves(layout.stride)) else None
+    return Definition(size, np.arange(reached), through=layout)
 
 
 def left_inverse(layout: Layout) -> Definition:
@@ -395,6 +394,18 @@ def dice(layout: Layout, coordinate: Any) -> Definition:
     return _kept([mode for mode, index in _split(layout, coordinate) if index is not None], coordinate)
 
 
+def local_tile(tensor: Layout, tiler: tuple[Any, ...], coordinate: tuple[Any, ...]) -> Definition:
+    """The tile at the coordinate. A None keeps all the tiles along its mode."""
+    _require(len(tiler) == len(coordinate) == len(tensor.modes), "the ranks differ")
+    divided = _divide("flat", tensor, tiler)
+    tile, counts = divided.sizes[: len(tiler)], divided.sizes[len(tiler) :]
+    places = list(zip(coordinate, counts, strict=True))
+    _require(all(index is None or index < count for index, count in places), "there is no such tile")
+    chosen = (slice(None) if index is None else index for index in coordinate)
+    values = divided.values.reshape((-1, *counts), order="F")[:, *chosen].ravel(order="F")
+    return Definition((*tile, *(count for index, count in places if index is None)), values)
+
+
 DEFINITIONS: dict[str, Callable[..., Definition]] = {
     "composition": composition,
     "complement": complement,
@@ -407,6 +418,7 @@ DEFINITIONS: dict[str, Callable[..., Definition]] = {
     "left_inverse": left_inverse,
     "slice_": slice_,
     "slice_and_offset": slice_and_offset,
+    "local_tile": local_tile,
     "dice": dice,
     "crd2idx": slice_and_offset,
 }

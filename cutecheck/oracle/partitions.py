@@ -39,7 +39,7 @@ class AtomTiling(Tiling):
 
 
 def blocks_by_thread(threads: Layout, values: Layout) -> np.ndarray:
-    """Of `make_tiled_copy_tv`: `threads` numbers the blocks of a tile, and `values` the elements of a block."""
+    """Of `make_tiled_copy_tv`: `threads` numbers a tile's blocks, and `values` a block's elements."""
     block, element = (_grid([mode.size for mode in x.modes])[np.argsort(table(x))] for x in (threads, values))
     return block[:, None] * [mode.size for mode in values.modes] + element
 

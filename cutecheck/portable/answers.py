@@ -102,15 +102,16 @@ def result_fault(
         return f"the result {spelled} has the wrong shape; right is {len(values)} points, as {sizes}"
     if most_modes and len(leaves_of(shape)) > most_modes:
         return f"the result {spelled} has too many modes; right is {most_modes}"
-    mask = (1 << bits) - 1 << base + max(shift, 0)
     got = [offset + value for value in value_table(shape, stride)]
-    got = [start + (x ^ ((x & mask) >> shift if shift > 0 else (x & mask) << -shift)) for x in got]
-    got = [x - got[0] + values[0] for x in got] if relative else got
+    if bits:
+        mask = (1 << bits) - 1 << base + max(shift, 0)
+        got = [x ^ ((x & mask) >> shift if shift > 0 else (x & mask) << -shift) for x in got]
+    start = values[0] - got[0] if relative else start
     after = dict(enumerate(value_table(*through))) if through else {}
     for index, (x, right) in enumerate(zip(got, values, strict=False)):
-        if right is not None and after.get(x, None if through else x) != right:
+        if right is not None and (after.get(start + x) if through else start + x) != right:
             wanted = f"an index of {right}" if through else right
-            return f"the result {spelled} takes {index} to {x}; right is {wanted}"
+            return f"the result {spelled} takes {index} to {start + x}; right is {wanted}"
     mistaken = (f"{number} to be a multiple of {divisor}" for number, divisor in beliefs if number % divisor)
     return next((f"in the result {spelled}, the compiler takes {belief}" for belief in mistaken), "")
 
