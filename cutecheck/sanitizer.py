@@ -22,7 +22,7 @@ TOOLS = {
     "initcheck": ("unwritten", "Uninitialized __global__ memory read"),
 }
 LOG_VARIABLE = "CUTECHECK_SANITIZER_LOG"
-CHATTER = r"COMPUTE-SANITIZER|\w+ SUMMARY|Target application returned|Error: (process didn't|Target application term)"
+CHATTER = r"COMPUTE-SANITIZER|\w+ SUMMARY|Target application returned|Error: (?:process didn't|Target application term)"
 FINDING = re.compile(rf"^=+ (?!{CHATTER})(\S.*)", re.MULTILINE)
 SETTLE_SECONDS = 0.03  # another process writes the log
 

@@ -6,8 +6,7 @@ import cutlass.cute as cute
 
 def move_values(source: cute.Tensor, target: cute.Tensor) -> None:
     """Copy value i to value i, between a thread's row in global memory and its fragment, by registers."""
-    source, target = (cute.recast_tensor(tensor, cutlass.Int32) for tensor in (source, target))
-    target.store(cute.TensorSSA(source.load(), target.shape, cutlass.Int32))
+    cute.autovec_copy(*(cute.coalesce(cute.recast_tensor(x, cutlass.Int32)) for x in (source, target)))
 
 
 @cute.jit
@@ -15,5 +14,7 @@ def move_bytes(source: cute.Pointer, target: cute.Pointer, count: cutlass.Conste
     """Copy bytes to the same offsets, with the whole block and no swizzle."""
     words_from = cute.make_tensor(cute.recast_ptr(source, dtype=cutlass.Int32), count // 4)
     words_to = cute.make_tensor(cute.recast_ptr(target, dtype=cutlass.Int32), count // 4)
-    for word in cutlass.range(cute.arch.thread_idx()[0], count // 4, cute.arch.block_dim()[0], unroll=1):
+    word = cute.arch.thread_idx()[0]
+    while word < count // 4:
         words_to[word] = words_from[word]
+        word += cute.arch.block_dim()[0]

@@ -60,9 +60,10 @@ class TmaCopy:
             landed = cute.arch.alloc_smem(cutlass.Int64, 1)
             if cute.arch.thread_idx()[0] == 0:
                 cute.arch.mbarrier_init(landed, 1)
-                cute.arch.mbarrier_arrive_and_expect_tx(landed, box_bytes)
             cute.arch.mbarrier_init_fence()
             sync_cluster()  # each block's barrier and background are ready before a peer's load lands
+            if cute.arch.thread_idx()[0] == 0:
+                cute.arch.mbarrier_arrive_and_expect_tx(landed, box_bytes)
             mask = {"mcast_mask": cutlass.Int16(0b11)} if cutlass.const_expr(peers == 2) else {}
             cute.copy(tma, tXgX[None, block // peers], tXsX, tma_bar_ptr=landed, **mask)
             cute.arch.mbarrier_wait(landed, 0)

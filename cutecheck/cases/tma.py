@@ -10,12 +10,14 @@ import numpy as np
 from cutecheck.case import Arrays, Case, Operand, Trial
 from cutecheck.cases.wgmma import ASYNC_PROXY_FENCE, swizzled_tables
 from cutecheck.oracle.data import distinct_bits
-from cutecheck.oracle.formats import FORMATS
+from cutecheck.oracle.formats import FORMATS, bits
 from cutecheck.oracle.shared_memory import SWIZZLES
 from cutecheck.oracle.tma import REDUCTIONS, box_counts, box_images, covered_shape
+from cutecheck.results import Depth
 from kernels.tma_copy import TmaCopy
 
 LOADS = ("load", "multicast")
+AS_UNSIGNED = "they were reduced as unsigned integers"
 CLUSTER_BARRIER = ["barrier.cluster.arrive", "barrier.cluster.wait"]
 MBARRIER_FENCE = "fence.mbarrier_init.release.cluster"
 
@@ -81,9 +83,10 @@ class TmaCase(Case):
         kind, rank = self.kernel.kind, len(self.kernel.box)
         if kind in LOADS:
             size = math.prod(self.kernel.box) * FORMATS[self.dtype].size
-            arming = ["mbarrier.init.b64 [] 1", f"mbarrier.arrive.expect_tx.b64 r [] {size}", MBARRIER_FENCE]
+            ready = ["mbarrier.init.b64 [] 1", MBARRIER_FENCE, *CLUSTER_BARRIER]
+            arming = f"mbarrier.arrive.expect_tx.b64 r [] {size}"
             load = [tma_load_line(rank, "3" * (kind == "multicast")), "mbarrier.try_wait.parity.b64 r [] 0"]
-            return [ASYNC_PROXY_FENCE, *arming, *CLUSTER_BARRIER, *load, *CLUSTER_BARRIER]
+            return [ASYNC_PROXY_FENCE, *ready, arming, *load, *CLUSTER_BARRIER]
         family, reduction = ("cp", "") if kind == "store" else ("cp.reduce", f".{kind}")
         store = f"{family}.async.bulk.tensor.{rank}d.global.shared{reduction}.bulk_group [] []"
         return [ASYNC_PROXY_FENCE, "bar.sync 0", store, "cp.async.bulk.commit_group", "cp.async.bulk.wait_group 0"]
@@ -101,7 +104,13 @@ class TmaCase(Case):
         if kind == "store":
             yield Trial("distinct", inputs, {"tensor": new[inside]})
         else:
-            yield Trial("random", {**inputs, "tensor": old[inside]}, {"tensor": REDUCTIONS[kind](old, new)[inside]})
+            reduce, old, new = REDUCTIONS[kind], old[inside], new[inside]
+            suspects = [(AS_UNSIGNED, {"tensor": reduce(bits(old), bits(new))})]
+            yield Trial("random", {**inputs, "tensor": old}, {"tensor": reduce(old, new)}, suspects=lambda: suspects)
+
+    def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
+        meets = depth == "run" and self.dtype == "s32" and self.kernel.kind in ("min", "max")
+        return [("tma_int32_min_max_unsigned", f"^tensor: .*: {AS_UNSIGNED}\n")] if meets else []
 
     def _values(self, shape: tuple[int, ...]) -> np.ndarray:
         rng, format_ = self.rng(), FORMATS[self.dtype]
@@ -127,7 +136,7 @@ def tma_case(kind: str, dtype: str, outer: tuple[int, ...], swizzle: int) -> Tma
 
 # For ranks 2 to 5. Each has 16 rows: two turns of the widest swizzle. One row has nothing to swizzle.
 BOXES = (("f16", (16,)), ("u8", (4, 4)), ("bf16", (2, 2, 4)), ("f32", (2, 2, 2, 2)))
-REDUCED_TYPES = {"add": ("f32", "f16", "bf16", "u32"), "min": ("s32", "f16"), "max": ("u32", "bf16")}
+REDUCED_TYPES = {"add": ("f32", "f16", "bf16", "u32"), **dict.fromkeys(("min", "max"), ("s32", "u32", "f16", "bf16"))}
 TMA_CASES = [
     *(tma_case(kind, "f32", (), 0) for kind in (*LOADS, "store")),
     *(tma_case(kind, *box, width) for kind in (*LOADS, "store") for box in BOXES for width in SWIZZLES),

@@ -22,6 +22,13 @@ class Rule:
 
 def multiply_accumulate(mma: Mma, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
     """What Hopper gives for A x B + C. A K longer than the instruction's is a chain of instructions."""
+    if mma.accumulator == "f64":
+        raise ValueError(f"the oracle has no arithmetic for {mma.name}")
+    for name, values in zip((mma.a, mma.b, mma.accumulator), (a, b, c), strict=True):
+        if values.dtype != FORMATS[name].storage:
+            raise ValueError(f"{mma.name} takes {name} as {FORMATS[name].storage}, not as {values.dtype}")
+    if c.shape != (len(a), b.shape[1]) or a.shape[1] != len(b) or len(b) % mma.k:
+        raise ValueError(f"A {a.shape} x B {b.shape} + C {c.shape} is no product in steps of K = {mma.k}")
     x, y, total = decode(mma.a, a), decode(mma.b, b), decode(mma.accumulator, c)
     with np.errstate(all="ignore"):
         for k in range(0, a.shape[1], mma.k):

@@ -65,7 +65,7 @@ def _digits(format_: Format, reach: int) -> np.ndarray:
 def _digit(code: np.ndarray, values: np.ndarray, place: int) -> np.ndarray:
     """Adding the lowest digit makes a high one, which is mostly 0, as varied as the rest."""
     base = len(values)
-    return values[(code // base**place + (code if place else 0)) % base]
+    return values[(code // min(base**place, code.size) + (code if place else 0)) % base]
 
 
 def _make_tiny(rng: np.random.Generator, formats: Sequence[Format], values: Sequence[np.ndarray]) -> None:

@@ -8,14 +8,18 @@ import numpy as np
 
 from cutecheck.oracle.instructions import Mma
 
+MAPPED_OPERANDS = {"mma": ("A", "B", "C"), "wgmma": ("A", "C"), "mma.sp": ("C",)}
+
 
 def fragment_map(mma: Mma, operand: str) -> np.ndarray:
     """For WGMMA, A's is that of its register form, and B has none.
 
-    >>> from cutecheck.oracle.instructions import every_mma
-    >>> fragment_map(every_mma()["mma.m16n8k16.f32.f16.f16"], "C")[5].tolist()
+    >>> from cutecheck.oracle.instructions import instruction
+    >>> fragment_map(instruction("mma.m16n8k16.f32.f16.f16"), "C")[5].tolist()
     [[1, 2], [1, 3], [9, 2], [9, 3]]
     """
+    if operand not in MAPPED_OPERANDS[mma.family]:
+        raise ValueError(f"{mma.name} has no fragment map for {operand!r}")
     rows, columns = {"A": (mma.m, mma.k), "B": (mma.k, mma.n), "C": (mma.m, mma.n)}[operand]
     thread, i = np.indices((mma.threads, rows * columns // mma.threads))
     warp, g, t = thread // 32, thread % 32 // 4, thread % 4

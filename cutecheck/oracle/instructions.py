@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from itertools import product
 
@@ -92,6 +93,18 @@ class Mma:
 @cache
 def every_mma() -> dict[str, Mma]:
     return {mma.name: mma for row in TABLE for mma in _expand(row)}
+
+
+def instruction(name: str) -> Mma:
+    """By its family, its shape, and the types of D, A and B.
+
+    >>> instruction("wgmma.m64n8k32.f32.e4m3.e5m2").needs
+    'sm_90a'
+    """
+    if name not in every_mma():
+        nearest = ", ".join(get_close_matches(name, every_mma(), cutoff=0))
+        raise ValueError(f"no instruction is named {name!r}; the nearest are {nearest}")
+    return every_mma()[name]
 
 
 def dsl_mmas(family: str) -> list[Mma]:

@@ -1,0 +1,64 @@
+"""Rewrite the tables of docs/ that are made from the suite. With --check, exit 1 if one is out of date."""
+
+import contextlib
+import io
+import re
+import sys
+from collections import defaultdict
+
+import pytest
+
+from cutecheck.case import Case
+from cutecheck.files import write_atomically
+from cutecheck.ledger import read_ledger
+from cutecheck.paths import LEDGER, SUITE_ROOT
+from cutecheck.report.ledger_table import ledger_table
+
+DEPTH_MARKERS = ("layout", "compile", "gpu")
+
+
+class Coverage:
+    """The ids of the cases of each instruction, by marker."""
+
+    def __init__(self) -> None:
+        self.cases: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self.needs: dict[str, set[str]] = defaultdict(set)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            case = getattr(getattr(item, "callspec", None), "params", {}).get("case")
+            if isinstance(case, Case):
+                self.needs[case.instruction].add(case.needs)
+                for depth in filter(item.get_closest_marker, DEPTH_MARKERS):
+                    self.cases[case.instruction][depth].add(case.id)
+                    if not item.get_closest_marker("full"):
+                        self.cases[case.instruction][f"default {depth}"].add(case.id)
+
+    def row(self, instruction: str) -> str:
+        counts = [[len(self.cases[instruction][x]) for x in (depth, f"default {depth}")] for depth in DEPTH_MARKERS]
+        cells = [f"{full} ({default})" if default < full else str(full or "none") for full, default in counts]
+        return f"| {instruction} | {', '.join(sorted(self.needs[instruction]))} | {' | '.join(cells)} |\n"
+
+
+def coverage_table() -> str:
+    coverage = Coverage()
+    with contextlib.redirect_stdout(io.StringIO()) as said:
+        if pytest.main([str(SUITE_ROOT / "tests"), "--full", "--collect-only", "-q"], [coverage]):
+            sys.exit(said.getvalue())
+    rows = map(coverage.row, sorted(coverage.cases, key=str.lower))
+    return "| Instruction | Runs on | Layout | Compile | Run |\n|---|---|--:|--:|--:|\n" + "".join(rows)
+
+
+def main() -> None:
+    tables = {"coverage": coverage_table(), "known bugs": ledger_table(read_ledger([LEDGER]).values())}
+    for name, table in tables.items():
+        page = SUITE_ROOT / "docs" / f"{name.replace(' ', '-')}.md"
+        before, old, after = re.split(rf"(?<=<!-- generated: {name} -->\n)(.*?)(?=<!-- end -->)", page.read_text(), flags=re.S)
+        if old.strip() != table.strip():
+            if "--check" in sys.argv:
+                sys.exit(f"the table in docs/{page.name} is out of date: run `make docs`")
+            write_atomically(page, f"{before}\n{table}\n{after}")
+
+
+if __name__ == "__main__":
+    main()
