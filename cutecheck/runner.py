@@ -44,11 +44,12 @@ class Run:
         with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
             command = self._command(Path(folder), f"--cutecheck-out={out}", *extra)
             status, stderr, interrupted = _wait_for(command, self.environment(Path(folder)))
-        if refusal := re.search(r"^Exit: (can't write .*)", stderr, re.MULTILINE):
+        if refusal := re.search(r"^ERROR: (can't write .*)", stderr, re.MULTILINE):
             raise UnableError(refusal[1])
         if _identity(record) != earlier:
-            print(stderr, end="", file=sys.stderr)
-            return _held_against(status, results.load(record), out)
+            found = results.load(record)
+            print(stderr if found.tests or not found.errors else "", end="", file=sys.stderr)
+            return _held_against(status, found, out)
         if status == 0 and not interrupted:
             return None
         if status == NO_TESTS:
@@ -142,7 +143,7 @@ def _held_against(status: int, found: Results, out: Path) -> Results:
 def _failure_to_start(status: int, stderr: str) -> results.LoadError:
     """An import that fails is a result. A mistyped argument is not, and leaves the folder as it was."""
     conftest = re.search(r"ImportError while loading conftest '(.*)'", stderr)
-    if conftest or "Traceback (most recent call last)" in stderr:
+    if conftest or "Traceback (most recent call last)" in stderr or "Error while loading plugin" in stderr:
         return load_error(os.path.relpath(conftest[1]) if conftest else "pytest's plugins", stderr)
     if status < 0:
         return results.LoadError("conftest", f"the process died with {describe_status(status)}", stderr)

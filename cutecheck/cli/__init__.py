@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -32,6 +33,10 @@ def main() -> None:
         app(prog_name="cutecheck")
     except (UnableError, OSError) as error:
         print(f"cutecheck: {error}", file=sys.stderr)
+        sys.exit(EXIT_UNABLE)
+    except Exception as error:  # Python would exit 1, which says that the DSL is wrong
+        traceback.print_exc()
+        print(f"cutecheck: broke down with {type(error).__name__}", file=sys.stderr)
         sys.exit(EXIT_UNABLE)
 
 

@@ -5,7 +5,6 @@ from collections.abc import Generator
 import pytest
 
 from cutecheck import dsl
-from cutecheck.case import Case
 from cutecheck.gpu import machine
 from cutecheck.requirements import REQUIREMENTS
 from cutecheck.supervisor.facts import facts
@@ -44,8 +43,7 @@ def pytest_collection_modifyitems(
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     """Each worker asks its own card, so that a run may span different ones."""
     names = [marker.name for marker in item.iter_markers()]
-    case = parameter(item, "case")
-    case = case if isinstance(case, Case) else None  # a project may have a parameter of that name
+    case = _case_of(item)
     facts(item)["depth"] = next((depth for name, depth in DEPTH_MARKERS.items() if name in names), "other")
     facts(item)["instruction"] = (
         "ledger" if parameter(item, "ledger_entry") else getattr(case, "instruction", "")
@@ -59,6 +57,14 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     if reason := next(filter(None, reasons), ""):
         item.add_marker(pytest.mark.skip(reason=reason))
     yield
+
+
+def _case_of(item: pytest.Item) -> object:
+    """A project may have a `case` of its own. The import is slow, and a controller never needs it."""
+    from cutecheck.case import Case
+
+    case = parameter(item, "case")
+    return case if isinstance(case, Case) else None
 
 
 def parameter(item: pytest.Item, name: str) -> object:

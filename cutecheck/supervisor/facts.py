@@ -14,6 +14,7 @@ import pytest
 from cutecheck import dsl
 from cutecheck.environment import describe_dsl, describe_machine
 from cutecheck.gpu import machine
+from cutecheck.paths import SUITE_ROOT
 from cutecheck.results import Selection, from_json
 from cutecheck.supervisor.settings import scratch
 
@@ -41,7 +42,10 @@ def selection_of(config: pytest.Config) -> Selection:
 def rerun_command(config: pytest.Config, nodeid: str) -> str:
     options = [f"--known={folder}" for folder in config.option.cutecheck_known]
     options += [f"--sanitize={tool}" for tool in [config.option.cutecheck_sanitize] if tool]
-    return shlex.join(["cutecheck", "run", *options, config.cwd_relative_nodeid(nodeid)])
+    file, separator, name = nodeid.partition("::")
+    if config.rootpath != SUITE_ROOT:  # the suite's ids hold in any folder
+        file = os.path.relpath(config.rootpath / file, config.invocation_params.dir)
+    return shlex.join(["cutecheck", "run", *options, f"{file}{separator}{name}"])
 
 
 def end_failure_with(report: pytest.TestReport, text: str) -> None:
@@ -62,8 +66,15 @@ class FactKeeper:
         own = config.rootpath / (config.option.cutecheck_alone or "").partition("::")[0]
         return (own.is_file() and collection_path.suffix == ".py" and collection_path != own) or None
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        try:
+            yield
+        except Exception:
+            items.clear()  # or they would be announced, as after a mistyped -m, and then be missed
+            raise
         if alone := config.option.cutecheck_alone:
             items[:] = [item for item in items if item.nodeid == alone]
 

@@ -19,7 +19,7 @@ def absorb(test: TestResult, report: pytest.TestReport, facts: dict[str, Any]) -
     if test.outcome == "failed":
         return
     if report.failed:
-        text = COLOUR.sub("", report.longreprtext)
+        text = COLOUR.sub("", str(report.longrepr)).strip()  # longreprtext begins with the worker's name
         crash = getattr(report.longrepr, "reprcrash", None)
         stderr = f"Captured stderr:\n{COLOUR.sub('', report.capstderr)}\n" if report.capstderr else ""
         test.outcome, test.reason = "failed", _first_line(crash.message if crash else text)

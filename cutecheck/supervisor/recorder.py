@@ -11,7 +11,7 @@ import pytest
 
 from cutecheck import sanitizer
 from cutecheck.environment import describe_in_a_child, describe_machine, with_dsl
-from cutecheck.errors import EXIT_UNABLE, UnableError
+from cutecheck.errors import UnableError
 from cutecheck.files import writable_folder
 from cutecheck.gpu import machine
 from cutecheck.report import write_outputs
@@ -138,7 +138,7 @@ class Recorder:
             write_outputs(self.results, self.out)
         except UnableError as error:
             self.out = None
-            pytest.exit(str(error), EXIT_UNABLE)
+            raise pytest.UsageError(str(error)) from None
 
     def _learn_dsl(self, found: Environment) -> None:
         known = self.results.environment

@@ -35,7 +35,9 @@ class Warden:
     timed_out: bool = False
 
     def watch(self) -> None:
-        pending, owner = b"", psutil.Process(self.owner)
+        pending, owner = b"", None
+        with contextlib.suppress(psutil.NoSuchProcess):
+            owner = psutil.Process(self.owner)
         while True:
             # All that a dead ward said is read first, or an earlier test would get the blame.
             dead = os.getppid() != self.ward
@@ -91,9 +93,9 @@ def _open_files(pid: int) -> Iterator[Path]:
             yield descriptor.readlink()
 
 
-def _alive(process: psutil.Process) -> bool:
+def _alive(process: psutil.Process | None) -> bool:
     with contextlib.suppress(psutil.Error):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return bool(process and process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
     return False
 
 

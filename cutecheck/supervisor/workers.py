@@ -64,14 +64,16 @@ class Workers:
         """Without --rsyncdir, xdist refuses any path for another machine. We expect the same paths there."""
         from xdist import workermanage
 
-        def absolute(argument: str) -> str:
-            is_path = argument in self.config.args and os.path.lexists(argument.partition("::")[0])
-            return f"{Path.cwd()}/{argument}" if is_path and not argument.startswith("/") else argument
-
-        if not self.config.option.rsyncdir and not self.config.getini("rsyncdirs"):
-            patch = pytest.MonkeyPatch()
-            patch.setattr(workermanage, "make_reltoroot", lambda roots, args: list(map(absolute, args)))
-            self.config.add_cleanup(patch.undo)
+        config = self.config
+        if config.option.rsyncdir or config.getini("rsyncdirs"):
+            return
+        paths = [x for x in config.args if Path(x.partition("::")[0]).exists()]
+        options = [str(x) for x in config.invocation_params.args if x not in paths]
+        absolute = [x if x.startswith("/") else f"{Path.cwd()}/{x}" for x in paths]
+        args = [*options, f"--rootdir={config.rootpath}", *absolute]
+        patch = pytest.MonkeyPatch()
+        patch.setattr(workermanage, "make_reltoroot", lambda *_: args)
+        config.add_cleanup(patch.undo)
 
 
 def _default_count(config: pytest.Config) -> int:

@@ -25,7 +25,8 @@ PRETENCE = {
     """,
     "cutlass/cute.py": "",
     "sitecustomize.py": """
-        import os
+        import os, sys
+        sys.path.insert(0, os.path.dirname(__file__))  # before the installed DSL
         from cutecheck import gpu
 
         def ask_driver():
