@@ -5,7 +5,7 @@
 # gpu = "none"
 # symptom = "the process ends with SIGABRT"
 # ///
-"""The complement of ((3,2)):((d,1)) in 12, with d = 2, has size 2. A divide takes the complement of its tiler.
+"""The complement of ((3,2)):((d,1)) in 12, with d = 2, has size 2. A divide complements its tiler.
 
 Control: d is static.
 Subject: d is known only at run time. An error would do: the modes can't be sorted at compile time.

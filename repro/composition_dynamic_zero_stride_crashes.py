@@ -26,7 +26,6 @@ for inherited in [name for name in os.environ if name.startswith("CUTE_DSL_")]:
 os.environ["CUTE_DSL_ARCH"] = "sm_90a"
 
 try:
-    import cutlass
     import cutlass.cute as cute
     import numpy as np
     from cutlass.cute.runtime import from_dlpack

@@ -5,8 +5,8 @@
 # gpu = "none"
 # symptom = "thread 64 starts at (0, 16) of a 16 x 16 tile"
 # ///
-"""Warps that differ only along K hold the same elements of C, as partition_C says. tv_layout_C_tiled has no mode
-for K, so make_tiled_copy_C lets their index run on along N, past the tile.
+"""Warps that differ only along K hold the same elements of C, as partition_C says. tv_layout_C_tiled
+has no mode for K, so make_tiled_copy_C lets their index run on along N, past the tile.
 
 Control: partition_C, for 1 x 2 x 2 warps of m16n8k8. Thread 64 is the first of the second half of K.
 Subject: partition_S of the copy that is made to match it.

@@ -6,6 +6,7 @@ The process that forks has imported the DSL, and never uses it or starts CUDA.
 import contextlib
 import os
 import pickle
+import resource
 import signal
 import tempfile
 import traceback
@@ -46,6 +47,7 @@ def judge_in_fork(subject: Subject, cases: Iterable[Any]) -> Iterator[Outcome]:
 
 def _judge_all(subject: Subject, cases: Iterable[Any], pipe: IO[bytes]) -> None:
     """The last message is the traceback of a fault of our own, or empty."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGALRM, signal.SIG_DFL)  # which ends even native code
     try:
         with tracing_for("sm_90a") if subject.traced else contextlib.nullcontext():

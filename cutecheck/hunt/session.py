@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import pkgutil
 import sys
 import tempfile
 import threading
@@ -13,18 +12,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cutecheck.errors import UnableError
 from cutecheck.files import write_atomically
 from cutecheck.gpu import machine
 from cutecheck.hunt.findings import HANG, Failure, Tally
-from cutecheck.isolate import call_isolated, run_isolated
+from cutecheck.hunt.steps import PATIENCE, searcher, step_alone
+from cutecheck.isolate import run_isolated
 from cutecheck.ledger import Entry
 
 # Each subject's share of the time, and about as many cases as a core tries in a second.
 SUBJECTS = {"algebra": (3, 1000), "run-time": (4, 50), "mma": (1, 30), "copy": (1, 30), "pipeline": (9, 1)}
-LONGEST_TURN = 5.0  # a turn costs a process and its imports, so it should not be much shorter
+TURN_SECONDS = 1.0
 SHRINK_SECONDS = (2.0, 15.0)  # the least and the most; between them, what is left of the hunt
-PATIENCE = 180  # for a step of our own, past the time that it was given
 
 
 @dataclass
@@ -57,7 +55,7 @@ class Hunt:
     ) -> None:
         self.seed, self.seconds, self.out, self.started = seed, seconds, out, time.monotonic()
         self.deadline, self.cores = self.started + seconds, len(os.sched_getaffinity(0))
-        self.release, self.not_run = _step("survey", names)
+        self.release, self.not_run = step_alone("survey", names)
         if "pipeline" in names and (lack := machine().lacks("sm_90a")):
             self.not_run["pipeline"] = lack
         self.streams = {name: Stream() for name in names if name not in self.not_run}
@@ -85,9 +83,13 @@ class Hunt:
                 self.deadline = 0
 
     def _work(self) -> None:
+        with searcher() as search:
+            self._take_turns(search)
+
+    def _take_turns(self, search: Callable[..., Any]) -> None:
         while turn := self._next_turn():
             name, indices, seconds = turn
-            tally, failures = _step("search", name, self.seed, indices, seconds, self.entries)
+            tally, failures = search(name, self.seed, indices, seconds, self.entries)
             with self.lock:
                 stream = self.streams[name]
                 stream.tally.add(tally)
@@ -105,15 +107,14 @@ class Hunt:
             stream, left = self.streams[name], self.deadline - time.monotonic()
             if not self.deadline or (left < 0.3 and stream.next_index):
                 return None
-            fair = self.seconds * self.cores / (3 * len(self.streams))
-            seconds = max(0.3, min(LONGEST_TURN, fair, left))
+            seconds = max(0.3, min(TURN_SECONDS, left))
             stream.booked += seconds
             return name, stream.take(1 + int(2 * seconds * SUBJECTS[name][1])), seconds
 
     def _pin_down(self, found: Found) -> None:
         least, most = SHRINK_SECONDS
         seconds = min(max(self.deadline - time.monotonic(), least), most)
-        found.failure, script = _step("shrink_to_script", found.failure, self.seed, seconds, self.entries)
+        found.failure, script = step_alone("shrink_to_script", found.failure, self.seed, seconds, self.entries)
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "finding.py").write_text(script)
             ending = run_isolated(
@@ -137,20 +138,3 @@ def _environment() -> dict[str, str]:
     """The script runs in another folder, and must import the same DSL."""
     folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     return os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(folder).absolute()) for folder in folders)}
-
-
-def _step(name: str, *arguments: Any) -> Any:
-    """A function of `work`, by name, since this process does not import the DSL."""
-    ending = call_isolated(_call, name, *arguments, timeout=PATIENCE)
-    if ending.value is None:
-        why = ending.exception.removeprefix("UnableError: ") or ending.fault or ending.stderr
-        if ending.exception.startswith("UnableError"):
-            raise UnableError(why)
-        raise UnableError(
-            f"the hunt's step `{name}` failed: {(why.strip() or 'it gave no answer').splitlines()[-1]}"
-        )
-    return ending.value
-
-
-def _call(name: str, *arguments: Any) -> Any:
-    return pkgutil.resolve_name(f"cutecheck.hunt.work:{name}")(*arguments)

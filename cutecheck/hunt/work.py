@@ -1,4 +1,4 @@
-"""The hunt's steps. Each runs in a process of its own, which has the DSL imported."""
+"""The hunt's steps. They run in processes that have the DSL imported."""
 
 import itertools
 import os
@@ -38,6 +38,7 @@ def search(
     """Tries at least one case, and more until the time is up. Returns each finding's first failure."""
     subject, rules, tally, started = SUBJECTS[name], Rules(entries), Tally(), time.monotonic()
     failures: dict[Any, Failure] = {}
+    cpu_before = _cpu_seconds()
 
     def in_time(index: int) -> bool:
         return index == indices.start or time.monotonic() < started + seconds
@@ -58,7 +59,7 @@ def search(
                 tally.failed[operation] += 1
                 failure = Failure(name, operation, index, case.id, outcome)
                 failures.setdefault(failure.key, failure)
-    tally.seconds, tally.cpu_seconds = time.monotonic() - started, sum(os.times()[:4])
+    tally.seconds, tally.cpu_seconds = time.monotonic() - started, _cpu_seconds() - cpu_before
     return tally, list(failures.values())
 
 
@@ -94,6 +95,11 @@ def shrink_to_script(
     _, case, outcome = min(failing, key=lambda found: (len(found[0]), found[0]))
     script = with_rule(_script(case, outcome), case.id, outcome.kind)
     return replace(failure, case=case.id, outcome=outcome), script
+
+
+def _cpu_seconds() -> float:
+    """With those of the forks."""
+    return sum(os.times()[:4])
 
 
 def _script(case: Any, outcome: Outcome) -> str:
