@@ -73,13 +73,15 @@ class Guarded:
         untouched = ~differing_bits(got, np.atleast_1d(own.memory.elements(own.before)))
         poisoned = untouched & ~differing_bits(got, own.memory.elements(own.memory.image(None, True)))
         if rtol or atol:
-            wrong = beyond_bound(got, right, atol + rtol * np.abs(np.nan_to_num(right.astype(np.float64), posinf=0, neginf=0)))
+            magnitude = np.abs(np.nan_to_num(right.astype(np.float64), posinf=0, neginf=0))
+            wrong = beyond_bound(got, right, atol + rtol * magnitude)
         elif got.dtype.kind in "iub":
             wrong = got != right
         else:
             right = right.astype(got.dtype)
             wrong = differing_bits(got, right) & ~(np.isnan(got) & np.isnan(right))
-        wrong |= poisoned & (got != got)  # poison is a NaN, and must not pass for an expected one
+        if got.dtype.kind not in "iu":
+            wrong |= poisoned  # it must not pass for an expected NaN, or for True
         naming = Naming(own.memory.name, () if coordinates is None else ("thread", "value"), coordinates)
         require_right(naming, got, right, wrong, untouched)
         self._compared += got.size
