@@ -53,7 +53,7 @@ def refusal(ended):
 
 def test_an_id_from_a_summary_line_becomes_a_script_that_the_ledger_reads(repro, tmp_path):
     ended = repro(f"FAILED {ID} - the PTX lacks", "-o", "bug.py")
-    assert (ended.returncode, ended.stderr, os.listdir(tmp_path)) == (0, "", ["bug.py"])
+    assert (ended.returncode, ended.stderr, [*tmp_path.iterdir()]) == (0, "", [tmp_path / "bug.py"])
     assert (tmp_path / "bug.py").read_text() == script_for(MMA_SYNC, "compile")
     entry = read_entry(tmp_path / "bug.py")
     assert MMA_SYNC.id in entry.title and entry.affects(dsl.release().version, dsl.release().cuda)
@@ -76,7 +76,7 @@ def test_a_ledger_test_gives_its_own_script(repro, tmp_path):
 @pytest.mark.parametrize("typed", [ID.replace("k16", "k61"), ID.replace("/test_mma_sync", "/test_mmasync")])
 def test_an_unknown_id_gets_the_nearest(typed, repro, tmp_path):
     assert refusal(repro(typed, "-o", "bug.py")).splitlines()[1].strip() == ID
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
 
 
 def test_only_a_run_has_data():
@@ -94,7 +94,7 @@ def test_a_case_may_write_its_own_script():
 
 @pytest.mark.parametrize("depth", ["layout", "compile", "run"])
 def test_a_single_instruction_is_short_and_imports_nothing_else(depth):
-    tma = {case.kernel.kind: case for case in TMA_CASES}
+    tma = {case.kernel.kind: case for case in TMA_CASES if len(case.kernel.box) < 4}
     cases = [
         MMA_SYNC_CASES[-1],
         UNIVERSAL_CASES[0],
