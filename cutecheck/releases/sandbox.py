@@ -88,7 +88,7 @@ def sandbox(build: Build, settings: dict[str, str]) -> Iterator[Sandbox]:
 
 
 def _filled_in(value: str, scratch: str) -> str:
-    """The folder is made: given a TMPDIR that is missing, programs go back to /tmp, which all builds share."""
+    """The folder is made: given a missing TMPDIR, programs go back to /tmp, which all builds share."""
     filled = value.replace("{env}", scratch)
     if value.startswith("{env}/"):
         path = Path(filled)
@@ -97,7 +97,7 @@ def _filled_in(value: str, scratch: str) -> str:
 
 
 def _share_kernel_cache(caches: Path) -> None:
-    """Ours is keyed by the DSL's content. pytest's cache, which lies beside it, may hold a project's kernels."""
+    """Ours is keyed by the DSL's content. pytest's, which lies beside it, may hold a project's kernels."""
     link = caches / paths.cache_home().name / KERNEL_CACHE
     link.parent.mkdir(parents=True, exist_ok=True)
     link.symlink_to(writable_folder(paths.cache_home() / KERNEL_CACHE))

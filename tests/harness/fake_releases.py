@@ -22,7 +22,8 @@ def write(folder, files):
 
 
 def dsl_files(version, cuda=12, source=""):
-    head = f"import types\n__version__ = '{version}'\nCUDA_VERSION = types.SimpleNamespace(major={cuda}, minor=1)\n"
+    head = f"import types\n__version__ = '{version}'\n"
+    head += f"CUDA_VERSION = types.SimpleNamespace(major={cuda}, minor=1)\n"
     return {
         f"{PACKAGE}/__init__.py": head + source,
         f"{PACKAGE}/base_dsl/__init__.py": "",
