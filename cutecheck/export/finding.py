@@ -37,8 +37,14 @@ def find_test(typed: str, known: list[Path]) -> Found:
     items = _collect(path if path and path.is_file() else TESTS, known)
     if wanted in items:
         return _described(items[wanted])
-    nearest = "".join(f"\n  {one}" for one in _nearest(wanted, list(items)))
-    raise UnableError(f"the suite has no test {typed!r}; the nearest are:{nearest}")
+    others = "".join(f"\n  {one}" for one in nearest(wanted, list(items)))
+    raise UnableError(f"the suite has no test {typed!r}; the nearest are:{others}")
+
+
+def every_case() -> dict[str, Case]:
+    """By id. Some are made in the test files themselves."""
+    parameters = (value for item in _collect(TESTS, []).values() for value in _parameters(item))
+    return {value.id: value for value in parameters if isinstance(value, Case)}
 
 
 def _bare(typed: str) -> str:
@@ -78,9 +84,12 @@ def _collect(path: Path, known: list[Path]) -> dict[str, Any]:
     return items
 
 
+def _parameters(item: Any) -> list[Any]:
+    return list(item.callspec.params.values()) if hasattr(item, "callspec") else []
+
+
 def _described(item: Any) -> Found:
-    parameters = list(getattr(getattr(item, "callspec", None), "params", {}).values())
-    for value in parameters:
+    for value in _parameters(item):
         if isinstance(value, Entry):
             return Found(item.nodeid, entry=value)
         if hasattr(value, "script"):
@@ -93,7 +102,7 @@ def _described(item: Any) -> Found:
     raise UnableError(f"{item.nodeid} checks no case's layouts, PTX or values, so it has no script")
 
 
-def _nearest(wanted: str, ids: list[str]) -> list[str]:
+def nearest(wanted: str, ids: list[str]) -> list[str]:
     """A part of an id, such as a case's, is nearest to the ids that hold it."""
     holding = [one for one in ids if wanted.lower() in one.lower()]
     matcher = difflib.SequenceMatcher(b=wanted.lower(), autojunk=False)
