@@ -132,7 +132,7 @@ def test_trimming_drops_what_was_used_longest_ago(kept):
 
 
 def test_an_edited_kernel_is_not_answered_from_the_cache(tmp_path):
-    """In a copy of the suite. The edit is to a module that the kernel imports, and keeps its size and date."""
+    """In a copy of the suite. The edit is to a module that the kernel imports, and keeps size and date."""
     project = Project(tmp_path, pretend=False)
     project.environment["CUDA_VISIBLE_DEVICES"] = ""
     for name in ("cutecheck", "kernels", "repro"):
