@@ -1,12 +1,11 @@
 """What is shown of an instruction, before it becomes text, JSON or a picture."""
 
-import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
 from cutecheck.oracle.formats import FORMATS
-from cutecheck.oracle.fragments import fragment_map, matrix_copy_map
+from cutecheck.oracle.fragments import MAPPED_OPERANDS, fragment_map, matrix_copy_map
 from cutecheck.oracle.instructions import Mma
 
 AXES = {"A": "M x K", "B": "K x N", "C": "M x N"}
@@ -71,21 +70,19 @@ class Chart:
 
 def mma_fragments(mma: Mma, name: str, where: np.ndarray | None = None) -> Fragments:
     dtype = {"A": mma.a, "B": mma.b, "C": mma.accumulator}[name]
-    compressed = name == "A" and mma.family == "mma.sp"
-    if where is None:
-        where = fragment_map(dataclasses.replace(mma, k=mma.k // 2) if compressed else mma, name)
-    return Fragments(name, AXES[name] + "/2" * compressed, dtype, FORMATS[dtype].size, where)
+    where = fragment_map(mma, name) if where is None else where
+    return Fragments(name, AXES[name], dtype, FORMATS[dtype].size, where)
 
 
 def mma_chart(mma: Mma, a_from: str = "") -> Chart:
     """`a_from` is `smem` or `rmem` where a WGMMA's operands say which."""
-    names, notes = "ABC", ["D is laid out as C."]
+    names, notes = MAPPED_OPERANDS[mma.family], ["D is laid out as C."]
     if mma.family == "wgmma":
-        names = "C" if a_from == "smem" else "AC"
+        names = ("C",) if a_from == "smem" else names
         notes.append(f"{'A and B are' if a_from == 'smem' else 'B is'} in shared memory.")
         notes += [] if a_from else ["A may be there too, and is shown as it is in registers."]
     if mma.family == "mma.sp":
-        notes.append("A is shown as stored: 2 of each 4 elements along K, which the metadata names.")
+        notes.append("A, B and the metadata are in registers too, but cutecheck has no map of them.")
     notes += [] if mma.in_dsl else ["The DSL has no operation for this form."]
     needs = "sm_75" if (mma.shape, mma.a) == ("m16n8k8", "f16") else mma.needs  # the suite starts at sm_80
     return Chart(spelled(mma), needs, [mma_fragments(mma, name) for name in names], notes)

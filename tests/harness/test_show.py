@@ -45,7 +45,7 @@ def refusal(typed):
         ("mma.m16n8k16.row.col.f16.e5m2.e4m3.f16", "A", 31, "7,12 7,13 7,14 7,15 15,12 15,13 15,14 15,15"),
         ("mma.m8n8k4.row.col.rn.f64.f64.f64.f64", "C", 5, "1,2 1,3"),
         ("mma.m16n8k16.row.col.f64.f64.f64.f64", "B", 5, "1,1 5,1 9,1 13,1"),
-        ("mma.sp::ordered_metadata.m16n8k16.row.col.f32.f16.f16.f32", "A", 5, "1,2 1,3 9,2 9,3"),
+        ("mma.sp::ordered_metadata.m16n8k16.row.col.f32.f16.f16.f32", "C", 5, "1,2 1,3 9,2 9,3"),
         (WGMMA, "C", 101, "49,2 49,3 57,2 57,3 49,10 49,11 57,10 57,11"),
         ("wgmma.m64n8k8.f32.tf32.tf32", "A", 37, "17,1 25,1 17,5 25,5"),
         ("ldmatrix.sync.aligned.x2.m8n8.shared::cta.b16", "registers", 5, "1,2 1,3 9,2 9,3"),
@@ -58,11 +58,13 @@ def test_a_thread_holds_what_the_manual_says(typed, operand, thread, held):
 
 def test_every_instruction_is_found_by_its_opcode_and_holds_each_element_once():
     for mma in every_mma().values():
-        k = mma.k // 2 if mma.family == "mma.sp" else mma.k
-        shapes = {"A": (mma.m, k), "B": (mma.k, mma.n), "C": (mma.m, mma.n)}
+        shapes = {"A": (mma.m, mma.k), "B": (mma.k, mma.n), "C": (mma.m, mma.n)}
         chart = chart_of(mma.opcode)
         assert chart.title == chart_of(mma.name).title
-        assert "".join(x.name for x in chart.operands) == ("AC" if mma.family == "wgmma" else "ABC")
+        assert (
+            "".join(x.name for x in chart.operands)
+            == {"mma": "ABC", "wgmma": "AC", "mma.sp": "C"}[mma.family]
+        )
         for operand in chart.operands:
             rows, columns = shapes[operand.name]
             assert sorted((operand.where @ (columns, 1)).ravel().tolist()) == list(range(rows * columns))
