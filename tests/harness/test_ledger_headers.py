@@ -2,13 +2,16 @@
 
 import json
 import re
+import sys
 
 import pytest
 from markdown_it import MarkdownIt
 
+from cutecheck.dsl import release
 from cutecheck.errors import UnableError
+from cutecheck.isolate import run_isolated
 from cutecheck.ledger import read_entry, read_ledger
-from cutecheck.paths import LEDGER
+from cutecheck.paths import LEDGER, SUITE_ROOT
 from cutecheck.report.ledger_table import RELEASES, ledger_table
 
 FIELDS = {"title": "it breaks", "dsl": ">=4.6,<4.8", "cuda": ">=12", "gpu": "none", "symptom": "SIGABRT"}
@@ -193,3 +196,11 @@ def test_a_title_stays_text(tmp_path, title, html):
     linked = script(tmp_path, "linked", title=title, upstream="https://example.org/a)|b#c")
     rows = rendered_rows(linked, script(tmp_path, "plain", title=title))
     assert [row["Title"] for row in rows] == [f'<a href="https://example.org/a%29%7Cb#c">{html}</a>', html]
+
+
+def test_the_docs_example_is_a_script_that_does_as_its_header_says(tmp_path):
+    page = (SUITE_ROOT / "docs" / "known-bugs.md").read_text()
+    (path := tmp_path / "example.py").write_text(re.search(r"```python\n(# /// .*?)```", page, re.DOTALL)[1])
+    ending = run_isolated([sys.executable, path], timeout=120, cwd=tmp_path)
+    affected = read_entry(path).affects(release().version, release().cuda)
+    assert (ending.status, ending.stdout.partition(":")[0]) == ((1, "BUG") if affected else (0, "RIGHT"))
