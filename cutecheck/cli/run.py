@@ -50,7 +50,7 @@ def run(
     project = (
         ""
         if tests.is_suite
-        else os.path.relpath(os.path.commonpath([x.resolve() for x in tests.paths] or ["."]))
+        else os.path.relpath(os.path.commonpath([x.resolve() for x in tests.paths] or [Path.cwd()]))
     )
     job = Run(tests, Selection(context.args, full, tools, project), options)
     folder = writable_folder(out)

@@ -13,11 +13,11 @@ import pytest
 from cutecheck.isolate import describe_status
 from cutecheck.results import LoadError
 from cutecheck.supervisor.recorder import Recorder
-from cutecheck.supervisor.watch import CAUSE, GAVE_UP, last_words_file
+from cutecheck.supervisor.watch import CAUSE, GAVE_UP, crash_mark, last_words_file
 from cutecheck.supervisor.workers import local_process
 
 PATIENCE_SECONDS = 10
-GROUPING_MODES = ("loadscope", "loadfile", "loadgroup")
+GROUPING_MODES = ("loadscope", "loadfile", "loadgroup")  # they queue a test that crashed again
 PLUMBING_FRAME = re.compile(
     r'^  File "(<string>|<frozen .*|.*/(_pytest|pluggy|xdist|execnet|supervisor)/.*)", line.*\n(    .*\n)*',
     re.MULTILINE,
@@ -57,6 +57,8 @@ class Crashes:
         death = self._inquire(node)
         if node.gateway.id in self.collected:
             self.unclaimed[node.gateway.id] = death
+            if death.test and self.config.option.dist in GROUPING_MODES:
+                crash_mark(self.config, death.test).touch()
         elif self._session.shuttingdown:  # it was started for tests that others have run since
             self._session._max_worker_restart = 0
         else:

@@ -5,6 +5,7 @@ import math
 import shutil
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -22,7 +23,7 @@ SCRATCH = pytest.StashKey[Path]()
 
 def add_options(parser: pytest.Parser, prefix: str) -> None:
     group = parser.getgroup("cutecheck")
-    kinds = {
+    kinds: dict[str, dict[str, Any]] = {
         "out": {"metavar": "DIR"},
         "known": {"metavar": "DIR", "action": "append", "default": []},
         "case-timeout": {"metavar": "SECONDS", "type": positive_seconds, "default": DEFAULT_TIMEOUT},

@@ -4,6 +4,7 @@ import contextlib
 import faulthandler
 import fcntl
 import gc
+import hashlib
 import json
 import os
 import resource
@@ -29,6 +30,11 @@ CAUSE = "cutecheck: "  # begins the line in which it says why
 
 def last_words_file(config: pytest.Config, worker: str) -> Path:
     return scratch(config) / f"{worker}.last-words"
+
+
+def crash_mark(config: pytest.Config, test: str) -> Path:
+    """It exists if the test has crashed, and xdist will queue it again."""
+    return scratch(config) / f"{hashlib.sha256(ascii(test).encode()).hexdigest()}.crashed"
 
 
 class Watch:
@@ -77,6 +83,13 @@ class Watch:
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         """An import can abort or hang too. A limit chosen for tests may be too short for it."""
         self._tell(collector.nodeid.partition("::")[0], self.limit and max(self.limit, DEFAULT_TIMEOUT))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+        if not is_worker(self.config) or not crash_mark(self.config, item.nodeid).exists():
+            return None
+        item.session._setupstate.teardown_exact(nextitem)  # what the last test kept for this one
+        return True
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None, None, None]:

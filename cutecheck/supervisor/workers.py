@@ -23,7 +23,7 @@ def choose_workers(config: pytest.Config) -> None:
     if has_xdist(config):
         if option.numprocesses is None and not option.tx and not option.usepdb:
             option.numprocesses = _default_count(config)
-        # One worker keeps any group together, and xdist's grouping modes would run a crashed test again.
+        # One worker keeps any group together, and `load` is the mode that takes a crash best.
         if option.numprocesses == 1 or (option.tx and option.dist == "no"):
             option.dist = "load"
     if option.cutecheck_sanitize and not (config.getoption("numprocesses", 0) or config.getoption("tx", [])):

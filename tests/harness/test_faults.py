@@ -107,6 +107,15 @@ def test_it(n):
     assert sorted(map(int, project.words("runs"))) == list(range(60)) and finished.results.complete
 
 
+def test_a_mode_that_groups_tests_does_not_run_a_crash_again(tmp_path):
+    tests = "def test_a(): log('a')\ndef test_b(): log('b'); abort('')\ndef test_c(): log('c')\n"
+    project = project_of(tmp_path, tests)
+    project.write({"pytest.ini": "[pytest]\naddopts = -n2 --dist loadfile"})
+    finished = project.run(".")
+    assert finished.outcomes == {"test_a": "passed", "test_b": "failed", "test_c": "passed"}, str(finished)
+    assert project.words("runs") == ["a", "b", "c"] and "2 workers" in finished.stdout
+
+
 def test_exitfirst_stops_at_a_crash(tmp_path):
     tests = "def test_a(): abort('')\ndef test_b(): pass\n"
     finished = project_of(tmp_path, tests).run("-x", "test_it.py")
