@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import pytest
+from packaging.version import Version
 
 from cutecheck.isolate import describe_status
 from cutecheck.results import LoadError
@@ -40,7 +41,6 @@ class Crashes:
         self.config, self.recorder = config, recorder
         self.collected: set[str] = set()  # workers
         self.unclaimed: dict[str, Death] = {}  # by worker
-        self.crashed: set[str] = set()  # tests
         if config.option.maxworkerrestart is None:
             config.option.maxworkerrestart = "1000000"
 
@@ -57,8 +57,8 @@ class Crashes:
         death = self._inquire(node)
         if node.gateway.id in self.collected:
             self.unclaimed[node.gateway.id] = death
-            if death.test and self.config.option.dist in GROUPING_MODES:
-                crash_mark(self.config, death.test).touch()
+            if self.config.option.dist in GROUPING_MODES:
+                self._keep_from_repeating(death)
         elif self._session.shuttingdown:  # it was started for tests that others have run since
             self._session._max_worker_restart = 0
         else:
@@ -74,9 +74,6 @@ class Crashes:
             report.nodeid = death.test
             with contextlib.suppress(NotImplementedError):
                 sched.mark_test_pending(crashitem)
-        if report.nodeid in self.crashed and self.config.option.dist in GROUPING_MODES:
-            self._stop(f"xdist queued {report.nodeid} again after it crashed: use --dist load")
-        self.crashed.add(report.nodeid)
         report.location = _location(report.nodeid)
         report.when, report.longrepr = self._phase(report.nodeid), self._with_epilogue(report.nodeid, death)
         self._session._handlefailures(report)  # or -x would not count it
@@ -94,6 +91,15 @@ class Crashes:
                     self.config.hook.pytest_runtest_logreport(report=report)
                 else:
                     self.recorder.warn(f"a worker ended outside any test: {death.cause}")
+
+    def _keep_from_repeating(self, death: Death) -> None:
+        """Before 3.9, xdist breaks down or stalls when it replaces a worker in these modes."""
+        import xdist
+
+        if death.test and Version(xdist.__version__) >= Version("3.9"):
+            crash_mark(self.config, death.test).touch()
+        else:
+            self._stop(f"--dist {self.config.option.dist} can't go on after this crash: use --dist load")
 
     def _phase(self, test: str) -> Literal["call", "teardown"]:
         """A second report of its call would count the test twice."""

@@ -5,6 +5,8 @@ import signal
 import xml.etree.ElementTree as ET
 
 import pytest
+import xdist
+from packaging.version import Version
 from projects import OPT_IN, Project, wait_until
 
 HEAD = """
@@ -112,8 +114,11 @@ def test_a_mode_that_groups_tests_does_not_run_a_crash_again(tmp_path):
     project = project_of(tmp_path, tests)
     project.write({"pytest.ini": "[pytest]\naddopts = -n2 --dist loadfile"})
     finished = project.run(".")
-    assert finished.outcomes == {"test_a": "passed", "test_b": "failed", "test_c": "passed"}, str(finished)
-    assert project.words("runs") == ["a", "b", "c"] and "2 workers" in finished.stdout
+    goes_on = Version(xdist.__version__) >= Version("3.9")
+    expected = {"test_a": "passed", "test_b": "failed"} | ({"test_c": "passed"} if goes_on else {})
+    assert finished.outcomes == expected and "2 workers" in finished.stdout, str(finished)
+    assert project.words("runs") == [name[-1] for name in expected]
+    assert ("use --dist load" in finished.summary) != goes_on
 
 
 def test_exitfirst_stops_at_a_crash(tmp_path):
