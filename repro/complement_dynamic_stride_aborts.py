@@ -82,7 +82,7 @@ def main() -> int:
 def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if (
-        not finding.operation.endswith(("complement", "_divide"))
+        not finding.operation.endswith(("complement", "_divide", "local_tile"))
         or "bad_variant_access" not in finding.symptom
     ):
         return False

@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "composition divides by a stride that is 0 at run time"
-# dsl = ">=4.4.0"
+# dsl = ">=4.3.5"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "host code ends with SIGFPE"
@@ -11,6 +11,7 @@ Control: d = 1 at run time.
 Subject: d = 0 at run time, as in a tensor that torch has expanded.
 """
 
+import ctypes
 import multiprocessing
 import os
 import re
@@ -22,28 +23,30 @@ from typing import Any
 
 for inherited in [name for name in os.environ if name.startswith("CUTE_DSL_")]:
     del os.environ[inherited]
-# Host code runs with no GPU, though 4.3 wants a driver even for that.
+# Host code runs with no GPU, though before 4.5 it needs a driver.
 os.environ["CUTE_DSL_ARCH"] = "sm_90a"
 
 try:
+    import cutlass
     import cutlass.cute as cute
-    import numpy as np
-    from cutlass.cute.runtime import from_dlpack
+    from cutlass.cute.runtime import make_ptr
 except Exception as error:
     print("CANNOT TELL: the DSL can't be imported:", *str(error).split())
     sys.exit(125)
 
 
 @cute.jit
-def store_second_offset(memory: cute.Tensor) -> None:
+def store_second_offset(start: cute.Pointer) -> None:
+    memory = cute.make_tensor(start, cute.make_layout(3))
     result = cute.composition(cute.make_layout((4, 2), stride=(1, 8)), cute.make_layout(2, stride=memory[0]))
     memory[1], memory[2] = cute.size(result), result(1)
 
 
 def size_and_second_offset(stride: int) -> list[int]:
-    array = np.array([stride, -1, -1], np.int32)
-    cute.compile(store_second_offset, from_dlpack(array))(from_dlpack(array))
-    return list(map(int, array[1:]))
+    array = (ctypes.c_int32 * 3)(stride, -1, -1)
+    start = make_ptr(cutlass.Int32, ctypes.addressof(array))
+    cute.compile(store_second_offset, start)(start)
+    return array[1:]
 
 
 def in_child(call: Callable[[], object]) -> str:

@@ -68,14 +68,14 @@ def main() -> int:
 
 def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
-    if finding.operation != "make_tiled_copy_C" or not (
-        found := re.match(r"thread (\d+) has", finding.symptom)
-    ):
+    if finding.operation not in ("make_tiled_copy_C", "retile") or finding.kind != "wrong":
         return False
-    warps = finding.case.arguments[2]
+    _, _, warps, _, operand, *_ = finding.case.arguments
     along_k, stride = warps.flat[2]
+    if finding.operation == "retile":  # it takes the tile's shape from the same layout
+        return bool(along_k > 1 and operand == "C" and "have the sizes" in finding.symptom)
     # The first wrong thread is the first whose warp is not at 0 along K.
-    return bool(along_k > 1 and int(found[1]) == 32 * stride)
+    return bool(along_k > 1 and finding.symptom.startswith(f"thread {32 * stride} has"))
 
 
 if __name__ == "__main__":

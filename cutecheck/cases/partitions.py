@@ -15,7 +15,7 @@ from cutecheck.portable.layouts import tracing_for
 from kernels.compat import element_type
 from kernels.snippet import Snippet
 
-LISTED_IN_SCRIPT = 16
+LISTED_IN_SCRIPT = 24
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class PartitionCase(SnippetCase):
     @property
     def id(self) -> str:
         return "-".join([self.operation, *map(str, self.arguments)]).replace(" ", "")
+
+    @property
+    def instruction(self) -> str:
+        return "tiled MMA" if self.operation.startswith("partition") else "tiled copy"
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -57,7 +61,10 @@ class PartitionCase(SnippetCase):
         return self._listed(got != self.share[..., 0] + 1j * self.share[..., 1])
 
     def _listed(self, chosen: np.ndarray) -> dict[Any, Any]:
-        places = np.argwhere(chosen)[:LISTED_IN_SCRIPT].tolist()
+        """The first of the chosen values, and others from all over."""
+        every = np.argwhere(chosen)
+        picks = np.random.default_rng(0).permutation(len(every))[:LISTED_IN_SCRIPT]
+        places = every[np.union1d(picks, picks[:1] * 0)].tolist()
         return {(thread, value): tuple(self.share[thread, value].tolist()) for thread, value in places}
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from cutecheck.case import Case
+from cutecheck.comparison import CheckError
+from cutecheck.portable.layouts import tracing_for
 from cutecheck.results import Depth
 from kernels.snippet import Snippet
 
@@ -26,7 +28,7 @@ class SnippetCase(Case):
 
     @property
     def instruction(self) -> str:
-        return self.operation
+        return "layout algebra"
 
     def answer(self) -> Any:
         """What the DSL gives, as plain numbers. Without run-time values it needs `tracing_for`."""
@@ -36,8 +38,15 @@ class SnippetCase(Case):
         """What is wrong with it, or nothing."""
         raise NotImplementedError
 
+    def check(self) -> None:
+        """The layout depth, for static numbers."""
+        with tracing_for("sm_90a"):
+            answer = self.answer()
+        if fault := self.fault(answer):
+            raise CheckError(f"{self.operation}: {fault}")
+
     def scripted_check(self, answer: Any) -> ScriptedCheck:
-        """The two above, as lines of a script."""
+        """`answer` and `fault`, as lines of a script."""
         raise NotImplementedError
 
     def script(self, depth: Depth = "layout", answer: Any = None) -> str:

@@ -26,8 +26,15 @@ def draw_static(choices: Choices, operation: str) -> AlgebraCase:
 def draw_run_time(choices: Choices, operation: str) -> AlgebraCase:
     name, arguments = operation.split()[-1], _arguments(choices, operation)
     share = choices.pick((0.15, 0.3, 0.7))
-    hidden = 1 if name in ("coalesce", "dice") else len(arguments)  # a profile and a dicer are static
-    case = algebra_case(name, *_hide(choices, tuple(arguments[:hidden]), share), *arguments[hidden:])
+    hidden = (
+        [0] if name in ("coalesce", "dice") else range(len(arguments))
+    )  # a profile and a dicer are static
+    # The DSL refuses most run-time numbers in a product's block, or in a swizzled layout that is sliced.
+    if (name.endswith("product") or operation.startswith("swizzled slice")) and not choices.chance(0.2):
+        hidden = [0 if name == "slice_and_offset" else 1]
+    for place in hidden:
+        arguments[place] = _hide(choices, arguments[place], share)
+    case = algebra_case(name, *arguments)
     if not case.kernel.run_time:
         raise IllegalError("no number is left to run time")
     return case

@@ -21,7 +21,7 @@ from cutecheck.ledger import Entry
 
 # Each subject's share of the time, and about as many cases as a core tries in a second.
 SUBJECTS = {"algebra": (3, 1000), "run-time": (4, 50), "mma": (1, 30), "copy": (1, 30), "pipeline": (9, 1)}
-TURN_SECONDS = 1.0
+TURN_SECONDS = 2.0
 SHRINK_SECONDS = (2.0, 15.0)  # the least and the most; between them, what is left of the hunt
 
 
@@ -107,14 +107,16 @@ class Hunt:
             stream, left = self.streams[name], self.deadline - time.monotonic()
             if not self.deadline or (left < 0.3 and stream.next_index):
                 return None
-            seconds = max(0.3, min(TURN_SECONDS, left))
+            seconds = max(0.3, min(TURN_SECONDS, left, self.seconds / 20))
             stream.booked += seconds
             return name, stream.take(1 + int(2 * seconds * SUBJECTS[name][1])), seconds
 
     def _pin_down(self, found: Found) -> None:
         least, most = SHRINK_SECONDS
         seconds = min(max(self.deadline - time.monotonic(), least), most)
-        found.failure, script = step_alone("shrink_to_script", found.failure, self.seed, seconds, self.entries)
+        found.failure, script = step_alone(
+            "shrink_to_script", found.failure, self.seed, seconds, self.entries
+        )
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "finding.py").write_text(script)
             ending = run_isolated(

@@ -5,6 +5,7 @@ from collections import Counter
 
 from cutecheck.hunt.session import Found, Hunt
 
+FEW = 10  # so few cases may all be refused by chance
 ROW = "{:<10}{:>11}{:>10}{:>9}{:>8}{:>18}"
 
 
@@ -24,7 +25,11 @@ def summary(hunt: Hunt) -> str:
         lines.append(ROW.format(name, *counts, f"{tally.tried.total() / tally.cpu_seconds:,.1f}"))
         known += tally.known
     lines += [f"{name:<10}NOT RUN: {why}" for name, why in hunt.not_run.items()]
-    lines += ["", *(f"known: {name}, {count:,} times" for name, count in sorted(known.items()))]
+    lines += [
+        "",
+        *_never_checked(hunt),
+        *(f"known: {name}, {count:,} times" for name, count in sorted(known.items())),
+    ]
     for found in hunt.found.values():
         lines += _described(found)
     count = len(hunt.found)
@@ -43,6 +48,15 @@ def as_json(hunt: Hunt) -> str:
         "findings": [_recorded(found) for found in hunt.found.values()],
     }
     return json.dumps(record, indent=2) + "\n"
+
+
+def _never_checked(hunt: Hunt) -> list[str]:
+    return [
+        f"not checked: the DSL refused all {count:,} cases of {operation} in the subject {name}"
+        for name, stream in hunt.streams.items()
+        for operation, count in stream.tally.refused.items()
+        if count == stream.tally.tried[operation] >= FEW
+    ]
 
 
 def _described(found: Found) -> list[str]:

@@ -25,10 +25,9 @@ def survey(names: Sequence[str]) -> tuple[dsl.Release, dict[str, str]]:
     """The release, and why it can't run some of the subjects."""
     simplest = [algebra_case("crd2idx", run_time(1), Layout(2, 1))] * ("run-time" in names)
     for outcome in judge_in_fork(SUBJECTS["run-time"], simplest):
-        if outcome.kind == REFUSED:  # the oldest releases need a driver even for that
-            return dsl.release(), {
-                "run-time": f"this release can't run host code here: {outcome.symptom:.100}"
-            }
+        if outcome.kind == REFUSED or "CudaDriverDependencyError" in outcome.symptom:
+            why = "it needs a driver" if "Driver" in outcome.symptom else f"{outcome.symptom:.200}"
+            return dsl.release(), {"run-time": f"this release can't run host code here: {why}"}
     return dsl.release(), {}
 
 

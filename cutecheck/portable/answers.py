@@ -1,13 +1,14 @@
 """Read the result of a layout operation as plain numbers, and hold it against what it must do."""
 
 import ast
+import ctypes
 import math
 import re
 from typing import Any
 
 import cutlass
 import cutlass.cute as cute
-from cutlass.cute.runtime import from_dlpack
+from cutlass.cute.runtime import make_ptr
 
 
 def numbers_of(result: Any) -> tuple[Any, ...]:
@@ -38,32 +39,32 @@ def leaves_of(nested: Any) -> list[Any]:
 
 
 @cute.jit
-def on_host(memory: cute.Tensor, trace: cutlass.Constexpr) -> None:
-    trace(memory)
+def on_host(start: cute.Pointer, trace: cutlass.Constexpr) -> None:
+    trace(cute.make_tensor(start, cute.make_layout(256)))
 
 
 def numbers_at_run_time(tried: Any, inputs: tuple[int, ...]) -> tuple[Any, ...]:
-    """Host code reads the inputs from an array, and writes the result's numbers after them. They are followed
-    by each (number, divisor) of which the compiler believes that the one divides the other."""
-    import numpy as np
-
-    array, places, divisors = np.zeros(len(inputs) + 256, np.int64), [], {}
-    array[: len(inputs)] = inputs
+    """`numbers_of`, by host code. Then each (number, divisor) that the compiler believes to divide evenly."""
+    array, places, divisors = (ctypes.c_int64 * 256)(*inputs), [], {}
 
     def trace(memory: cute.Tensor) -> None:
         free = iter(range(len(inputs), len(array)))
 
         def store(number: Any) -> int:
-            memory[place := next(free)] = cutlass.Int64(number)
-            divisors[place] = getattr(getattr(number, "value", None), "divisibility", 1) or 1
+            place = next(free)
+            if isinstance(number, int):
+                array[place] = number
+            else:
+                memory[place] = cutlass.Int64(number)
+                divisors[place] = getattr(getattr(number, "value", None), "divisibility", 1) or 1
             return place
 
         places.append(on_leaves(store, numbers_of(tried(memory))))
 
-    memory = from_dlpack(array)
-    cute.compile(on_host, memory, trace)(memory)
-    beliefs = [(int(array[place]), divisor) for place, divisor in divisors.items() if divisor > 1]
-    return *on_leaves(lambda place: int(array[place]), places[0]), *beliefs
+    start = make_ptr(cutlass.Int64, ctypes.addressof(array))
+    cute.compile(on_host, start, trace)(start)
+    beliefs = [(array[place], divisor) for place, divisor in divisors.items() if divisor > 1]
+    return *on_leaves(array.__getitem__, places[0]), *beliefs
 
 
 def value_table(shape: Any, stride: Any) -> list[Any]:
