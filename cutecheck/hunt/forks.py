@@ -4,6 +4,7 @@ The process that forks has imported the DSL, and never uses it or starts CUDA.
 """
 
 import contextlib
+import faulthandler
 import gc
 import os
 import pickle
@@ -49,6 +50,7 @@ def judge_in_fork(subject: Subject, cases: Iterable[Any]) -> Iterator[Outcome]:
 def _judge_all(subject: Subject, cases: Iterable[Any], pipe: IO[bytes]) -> None:
     """The last message is the traceback of a fault of our own, or empty."""
     gc.freeze()  # a collection would visit, and so copy, every page of the parent
+    faulthandler.disable()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGALRM, signal.SIG_DFL)  # which ends even native code
     try:

@@ -28,7 +28,7 @@ SHRINK_SECONDS = (2.0, 15.0)  # the least and the most; between them, what is le
 @dataclass
 class Found:
     failure: Failure
-    script: Path | None = None  # None for a hang that did not repeat, which only shows a busy machine
+    script: Path | None = None
     confirmed: bool = False
 
 
@@ -53,8 +53,8 @@ class Hunt:
     def __init__(
         self, seed: int, seconds: int, out: Path, names: Sequence[str], ledger: Sequence[Entry]
     ) -> None:
-        self.seed, self.seconds, self.out, self.started = seed, seconds, out, time.monotonic()
-        self.deadline, self.cores = self.started + seconds, len(os.sched_getaffinity(0))
+        self.seed, self.seconds, self.out = seed, seconds, out
+        self.cores = len(os.sched_getaffinity(0))
         self.release, self.not_run = step_alone("survey", names)
         if "pipeline" in names and (lack := machine().lacks("sm_90a")):
             self.not_run["pipeline"] = lack
@@ -62,6 +62,8 @@ class Hunt:
         self.entries = [entry for entry in ledger if entry.affects(self.release.version, self.release.cuda)]
         self.found: dict[Any, Found] = {}
         self.lock = threading.Lock()
+        self.started = time.monotonic()  # the import of the DSL would take all of a short hunt
+        self.deadline = self.started + seconds
 
     @property
     def elapsed(self) -> float:
@@ -131,7 +133,7 @@ class Hunt:
             found.script = self.out / f"{words.replace(' ', '_').replace('-', '_')}.py"
             if not found.script.exists():  # someone may have filled in its header
                 write_atomically(found.script, script)
-        else:
+        else:  # a hang that does not repeat only shows a busy machine
             with self.lock:
                 del self.found[found.failure.key]
 

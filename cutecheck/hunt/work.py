@@ -34,13 +34,14 @@ def survey(names: Sequence[str]) -> tuple[dsl.Release, dict[str, str]]:
 def search(
     name: str, seed: int, indices: range, seconds: float, entries: list[Entry]
 ) -> tuple[Tally, list[Failure]]:
-    """Tries at least one case, and more until the time is up. Returns each finding's first failure."""
+    """Tries cases until the time is up, and each operation once. Returns each finding's first."""
     subject, rules, tally, started = SUBJECTS[name], Rules(entries), Tally(), time.monotonic()
     failures: dict[Any, Failure] = {}
     cpu_before = _cpu_seconds()
 
     def in_time(index: int) -> bool:
-        return index == indices.start or time.monotonic() < started + seconds
+        is_owed = index == indices.start or index < len(subject.operations)
+        return is_owed or time.monotonic() < started + seconds
 
     while (rest := indices[tally.tried.total() :][:CASES_A_FORK]) and in_time(rest.start):
         cases = (subject.case(seed, index)[0] for index in itertools.takewhile(in_time, rest))

@@ -163,8 +163,8 @@ def test_a_short_hunt_gives_every_subject_its_turn_and_says_what_did_not_run(tmp
 
 
 def test_a_planted_fault_gives_a_script_that_tells_it_from_the_real_dsl_and_can_be_made_known(tmp_path, site):
-    out, planted = tmp_path / "out", (site, "ThrMma.partition_A")
-    ending = hunt(out, "--seconds=5", "--subject=mma", planted=planted)
+    out, planted = tmp_path / "out", (site, "ThrMma.partition_B")
+    ending = hunt(out, "--seconds=1", "--subject=mma", planted=planted)
     (script,) = out.glob("*.py")
     assert ending.returncode == 1 and f"{script}\n" in ending.stdout
     assert "import cutecheck" not in script.read_text() and "from cutecheck" not in script.read_text()

@@ -1,4 +1,4 @@
-"""The algebra's definitions against the worked examples of CuTe's manual, and the check against wrong results."""
+"""The hunt's oracle against worked examples, and its check against wrong results."""
 
 import numpy as np
 import pytest
