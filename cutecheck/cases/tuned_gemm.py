@@ -58,7 +58,8 @@ class TunedGemmCase(MatmulCase):
         kernel = self.kernel
         barriers = ["mbarrier.init.b64 [] 1", f"mbarrier.init.b64 [] {8 * kernel.cluster_size}"] * kernel.stages
         meeting = [MBARRIER_FENCE, "barrier.cluster.arrive.relaxed", "bar.sync 0", "barrier.cluster.wait"]
-        return [*barriers, *meeting, *self._consumer_lines(), *self._producer_lines()]
+        consumers = ["setmaxnreg.inc.sync.aligned.u32 232", *self._consumer_lines()]
+        return [*barriers, *meeting, *consumers, "setmaxnreg.dec.sync.aligned.u32 40", *self._producer_lines()]
 
     def _consumer_lines(self) -> list[str]:
         first, other = (wgmma_line(self.mma, "smem", self.majors, accumulate) for accumulate in (False, True))

@@ -41,7 +41,7 @@ class Choices:
         """The items in order, cut into runs."""
         runs = [[items[0]]]
         for item in items[1:]:
-            if self.chance(cut):
+            if not self.chance(1 - cut):  # the simplest has no nesting
                 runs.append([])
             runs[-1].append(item)
         return runs
