@@ -52,11 +52,15 @@ def build_case(case: Case, cache: KernelCache | None = None) -> Built:
     return build(case.kernel, signature(case), target, cache)
 
 
-def build(kernel: Any, signature: tuple[TensorSpec, ...], target: str, cache: KernelCache | None = None) -> Built:
+def build(
+    kernel: Any, signature: tuple[TensorSpec, ...], target: str, cache: KernelCache | None = None
+) -> Built:
     card = machine().card
     launchable = card is not None and card.target == target
     # A run-time extent is no part of the code, so one build serves every such shape.
-    shaping = [spec if not spec.dynamic else (spec.dtype, [min(x, 2) for x in spec.strides]) for spec in signature]
+    shaping = [
+        spec if not spec.dynamic else (spec.dtype, [min(x, 2) for x in spec.strides]) for spec in signature
+    ]
     key = cache.key(kernel, shaping, target, launchable) if cache else None
     if not cache or not key or (launchable and not dsl.can_load_objects()):
         return _compile(kernel, signature, target, export=False)

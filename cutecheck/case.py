@@ -37,7 +37,7 @@ class Operand:
 
 @dataclass(frozen=True)
 class Trial:
-    """One launch. An operand that is not among the inputs starts as poison; one not expected must not change."""
+    """One launch. An operand that is no input starts as poison; one not expected must not change."""
 
     name: str
     inputs: Arrays

@@ -31,7 +31,11 @@ class Naming:
     coordinates: np.ndarray | None = None
 
     def axis_names(self, shape: tuple[int, ...]) -> tuple[str, ...]:
-        usual = ("element",) if len(shape) == 1 else (*(f"axis {i}" for i in range(len(shape) - 2)), "row", "column")
+        usual = (
+            ("element",)
+            if len(shape) == 1
+            else (*(f"axis {i}" for i in range(len(shape) - 2)), "row", "column")
+        )
         names = self.axes or usual
         return ("lane", *names[1:]) if names[0] == "thread" and shape[0] <= 32 else names
 
@@ -75,7 +79,9 @@ def require_right(
     if why := diagnose(got, expected, wrong, untouched, axes, naming.coordinates, suspects):
         lines[0] += f": {why}"
     for index in map(tuple, np.argwhere(wrong)[:LISTED].tolist()):
-        lines.append(f"  {naming.place(index, got)}: got {_shown(got, index)}, right is {_shown(expected, index)}")
+        lines.append(
+            f"  {naming.place(index, got)}: got {_shown(got, index)}, right is {_shown(expected, index)}"
+        )
     picture = _picture(naming.name, wrong, axes)
     raise CheckError("\n".join([*lines, "", *_drawn(picture)]), picture)
 
@@ -92,7 +98,9 @@ def _picture(title: str, wrong: np.ndarray, axes: tuple[str, ...]) -> Picture:
         grid, down, across = wrong.reshape(len(wrong), -1).T, axes[1:], axes[0]
     else:
         grid, down, across = wrong.reshape(-1, wrong.shape[-1]), axes[:-1], axes[-1]
-    steps = [-(-extent // most) for extent, most in zip(grid.shape, (PICTURE_ROWS, PICTURE_COLUMNS), strict=True)]
+    steps = [
+        -(-extent // most) for extent, most in zip(grid.shape, (PICTURE_ROWS, PICTURE_COLUMNS), strict=True)
+    ]
     for axis, step in enumerate(steps):
         grid = np.logical_or.reduceat(grid, np.arange(0, grid.shape[axis], step), axis=axis)
     cells = ["".join(".X"[cell] for cell in row) for row in grid.tolist()]

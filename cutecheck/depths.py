@@ -34,7 +34,8 @@ def check_layouts(case: Case) -> list[str]:
         axes = ("thread", "value", "coordinate")[: got.ndim] if name in THREAD_VALUE_LAYOUTS else ()
         require_right(Naming(title, axes), got, expected, got != expected)
     return [
-        f"{case.id.partition('-')[0]}: the DSL spells {name} {tables[name][2]}, and C++ {cpp}; it is the same function"
+        f"{case.id.partition('-')[0]}: the DSL spells {name} {tables[name][2]}, and C++ {cpp}; "
+        "it is the same function"
         for name, cpp in case.cpp_spellings().items()
         if tables[name][2] != cpp
     ]
@@ -47,7 +48,11 @@ def check_ptx(case: Case, built: Built) -> None:
     if found == expected:
         return
     missing, extra = Counter(expected) - Counter(found), Counter(found) - Counter(expected)
-    faults = [f"{verb} {_counted(lines)}" for verb, lines in (("lacks", missing), ("has an unasked", extra)) if lines]
+    faults = [
+        f"{verb} {_counted(lines)}"
+        for verb, lines in (("lacks", missing), ("has an unasked", extra))
+        if lines
+    ]
     changes = [line for line in difflib.ndiff(expected, found) if not line.startswith("?")]
     headline = f"the PTX {', and '.join(faults) or 'has its instructions in the wrong order'}"
     raise CheckError("\n".join([headline, "(- right, + got)", *changes]))
@@ -74,7 +79,9 @@ def check_trials(operands: tuple[Operand, ...], trials: Iterable[Trial], launch:
                 memory_of(operand, guard).require_contained(old, new, operand.name in trial.expected)
             for operand, old, new in zip(operands, before, after, strict=True):
                 if operand.name in trial.expected:
-                    compared += _check_output(operand, trial, *map(memory_of(operand, guard).elements, (old, new)))
+                    compared += _check_output(
+                        operand, trial, *map(memory_of(operand, guard).elements, (old, new))
+                    )
         except CheckError as error:
             error.trial = trial.name
             error.args = (f"{error}\n\ndata: {trial.name}",)

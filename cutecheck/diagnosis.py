@@ -59,7 +59,9 @@ def _permuted(got: np.ndarray, expected: np.ndarray, axes: tuple[str, ...], is_f
         if name == "value" and is_fragment and got.itemsize <= 4:
             units.insert(0, ("register", 4 // got.itemsize))
         for unit, size in units:
-            if got.shape[axis] % size == 0 and (moves := _moves(got, expected, axis, got.shape[axis] // size)):
+            if got.shape[axis] % size == 0 and (
+                moves := _moves(got, expected, axis, got.shape[axis] // size)
+            ):
                 return _described(moves, unit)
     return ""
 
@@ -76,7 +78,10 @@ def _moves(got: np.ndarray, expected: np.ndarray, axis: int, count: int) -> dict
 
 def _described(moves: dict[int, int], unit: str) -> str:
     if all(moves[owner] == holder for holder, owner in moves.items()):
-        verb, parts = "swapped", [f"{holder} and {owner}" for holder, owner in moves.items() if holder < owner]
+        verb, parts = (
+            "swapped",
+            [f"{holder} and {owner}" for holder, owner in moves.items() if holder < owner],
+        )
     else:
         verb, parts = "permuted", [f"{holder} holds {owner}'s" for holder, owner in moves.items()]
     more = f", and {len(parts) - NAMED_MOVES} more" if len(parts) > NAMED_MOVES else ""

@@ -55,7 +55,9 @@ def content_digest() -> str:
         for path in sorted(root.rglob("*")):
             if path.is_file() and path.suffix != ".pyc":
                 with path.open("rb") as file:
-                    digest.update(bytes(path.relative_to(root)) + hashlib.file_digest(file, "sha256").digest())
+                    digest.update(
+                        bytes(path.relative_to(root)) + hashlib.file_digest(file, "sha256").digest()
+                    )
     return digest.hexdigest()
 
 
@@ -70,7 +72,9 @@ def may_be_patched_in_memory() -> bool:
     trusted = ("<", *map(str, _roots()), sysconfig.get_path("stdlib"))
     sources = {function.__code__.co_filename for function in _functions()}
     outside = (name for name in sources if not name.startswith(trusted))
-    return any(not str(Path(name).resolve()).startswith(trusted) and "site-packages" not in name for name in outside)
+    return any(
+        not str(Path(name).resolve()).startswith(trusted) and "site-packages" not in name for name in outside
+    )
 
 
 def after_each_compile(notify: Callable[[], object]) -> None:
@@ -85,7 +89,12 @@ def after_each_compile(notify: Callable[[], object]) -> None:
             spec: Any = PathFinder.find_spec(name, path) if name == COMPILER_MODULE else None
             if spec:
                 execute = spec.loader.exec_module
-                spec.loader.exec_module = lambda module: (execute(module), instrument(module))
+
+                def execute_and_instrument(module: Any) -> None:
+                    execute(module)
+                    instrument(module)
+
+                spec.loader.exec_module = execute_and_instrument
             return spec
 
     if COMPILER_MODULE in sys.modules:

@@ -65,7 +65,9 @@ class Guarded:
             raise ValueError("check takes a tensor that output() returned")
         own.checked, right = True, _as_array(expected)
         if right.shape != own.memory.shape:
-            raise ValueError(f"the reference has shape {right.shape}, and {own.memory.name} {own.memory.shape}")
+            raise ValueError(
+                f"the reference has shape {right.shape}, and {own.memory.name} {own.memory.shape}"
+            )
         if not (0 <= rtol < np.inf and 0 <= atol < np.inf):
             raise ValueError(f"a tolerance must be finite and not negative, not rtol={rtol}, atol={atol}")
         self._require_contained()

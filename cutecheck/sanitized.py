@@ -33,7 +33,9 @@ def run_sanitized(run: Run, out: Path) -> Results | None:
         merged = merge(merged, found) if merged else found
         if tool == tools[-1] or found.errors or not found.complete:
             break
-        write_outputs(replace(merged, complete=False, incomplete_reason=f"the run was cut off after {tool}"), out)
+        write_outputs(
+            replace(merged, complete=False, incomplete_reason=f"the run was cut off after {tool}"), out
+        )
     if merged:
         write_outputs(merged, out)
     return merged

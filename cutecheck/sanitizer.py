@@ -22,7 +22,10 @@ TOOLS = {
     "initcheck": ("unwritten", "Uninitialized __global__ memory read"),
 }
 LOG_VARIABLE = "CUTECHECK_SANITIZER_LOG"
-CHATTER = r"COMPUTE-SANITIZER|\w+ SUMMARY|Target application returned|Error: (?:process didn't|Target application term)"
+CHATTER = (
+    r"COMPUTE-SANITIZER|\w+ SUMMARY|Target application returned"
+    r"|Error: (?:process didn't|Target application term)"
+)
 FINDING = re.compile(rf"^=+ (?!{CHATTER})(\S.*)", re.MULTILINE)
 SETTLE_SECONDS = 0.03  # another process writes the log
 
@@ -37,18 +40,30 @@ def tools_named(text: str) -> list[str]:
 def program() -> str:
     found = find_program("compute-sanitizer")
     if not found:
-        raise UnableError("compute-sanitizer is missing: install the CUDA toolkit, or nvidia-cuda-sanitizer-api")
+        raise UnableError(
+            "compute-sanitizer is missing: install the CUDA toolkit, or nvidia-cuda-sanitizer-api"
+        )
     return found
 
 
 def python_under(tool: str, folder: Path, python: str | None = None) -> list[str]:
     """A command that stands in for Python. Torch's allocator would hide overruns and unwritten memory."""
-    options = ["--tool", tool, "--report-api-errors", "no", "--target-processes", "all", "--show-backtrace", "device"]
+    options = [
+        "--tool",
+        tool,
+        "--report-api-errors",
+        "no",
+        "--target-processes",
+        "all",
+        "--show-backtrace",
+        "device",
+    ]
     options += ["--padding", "1024"] if tool == "memcheck" else []
     script = folder / f"{tool}.sh"
     write_atomically(
         script,
-        f"export {LOG_VARIABLE}={shlex.quote(str(folder / tool))}-$$.sanitizer PYTORCH_NO_CUDA_MEMORY_CACHING=1\n"
+        f"export {LOG_VARIABLE}={shlex.quote(str(folder / tool))}-$$.sanitizer\n"
+        "export PYTORCH_NO_CUDA_MEMORY_CACHING=1\n"
         f'exec {shlex.join([program(), *options])} --log-file "${LOG_VARIABLE}" '
         f'{shlex.join(shlex.split(python) if python else [sys.executable])} "$@"\n',
     )
@@ -56,15 +71,21 @@ def python_under(tool: str, folder: Path, python: str | None = None) -> list[str
 
 
 def prove(tool: str, environment: dict[str, str]) -> None:
-    """A sanitizer that can't attach finds nothing, so it must first catch a kernel that is faulty on purpose."""
+    """A sanitizer that can't attach finds nothing, so it must first catch a kernel known to be faulty."""
     fault, words = TOOLS[tool]
     with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
         command = [*python_under(tool, Path(folder)), "-P", "-m", "cutecheck.cases.faulty", fault]
         ending = run_isolated(command, timeout=300, env=environment)
         log = "".join(path.read_text(errors="replace") for path in Path(folder).glob("*.sanitizer"))
     if words not in log:
-        said = FINDING.findall(log)[:1] or (ending.stdout + ending.stderr).strip().splitlines()[-1:] or ["nothing"]
-        raise UnableError(f"compute-sanitizer can't attach: {tool} missed a planted fault, and said: {said[0]}")
+        said = (
+            FINDING.findall(log)[:1]
+            or (ending.stdout + ending.stderr).strip().splitlines()[-1:]
+            or ["nothing"]
+        )
+        raise UnableError(
+            f"compute-sanitizer can't attach: {tool} missed a planted fault, and said: {said[0]}"
+        )
 
 
 def is_attached() -> bool:

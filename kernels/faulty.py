@@ -1,4 +1,4 @@
-"""Kernels that are faulty on purpose, to prove that the harness and the sanitizer see each fault. Needs sm_80."""
+"""Kernels that are faulty on purpose, to show that the harness and the sanitizer see it. Needs sm_80."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""One sparse `mma.sync`, called as `cute.gemm` documents. It is only compiled: no release gets past the atom."""
+"""One sparse `mma.sync`, called as `cute.gemm` documents. No release gets past the atom."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,9 @@ class SparseMma:
     def kernel(self, mA: cute.Tensor, mE: cute.Tensor, mB: cute.Tensor, mD: cute.Tensor) -> None:
         lane = cute.arch.thread_idx()[0]
         types = element_type(self.inputs), element_type(self.accumulator)
-        atom = cute.make_mma_atom(warp.MmaF16BF16SparseOp(*types, (16, 8, self.k), warp.mma.SparseMetadataFormat.TID))
+        atom = cute.make_mma_atom(
+            warp.MmaF16BF16SparseOp(*types, (16, 8, self.k), warp.mma.SparseMetadataFormat.TID)
+        )
         rows = [operand[lane, None] for operand in (mA, mE, mB, mD)]
         rA, rE, rB, rD = [cute.make_rmem_tensor((cute.size(row), 1, 1), row.element_type) for row in rows]
         for operand in cutlass.range_constexpr(4):

@@ -61,7 +61,9 @@ class TiledMma:
         shapes, (m, n, k) = {}, self.problem
         for name, extents in (("A", (m, k)), ("B", (n, k)), ("C", (m, n))):
             dtype = element_type(self.accumulator if name == "C" else self.inputs)
-            whole = cute.make_tensor(cute.make_ptr(dtype, 0, cute.AddressSpace.gmem), cute.make_layout(extents))
+            whole = cute.make_tensor(
+                cute.make_ptr(dtype, 0, cute.AddressSpace.gmem), cute.make_layout(extents)
+            )
             share = getattr(mma.get_slice(0), f"partition_{name}")(whole)
             shapes[f"partition shape {name}"] = getattr(mma, f"partition_shape_{name}")(extents)
             shapes[f"fragment shape {name}"] = getattr(mma, f"make_fragment_{name}")(share).shape

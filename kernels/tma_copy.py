@@ -47,7 +47,9 @@ class TmaCopy:
         kernel.launch(grid=(mImages.shape[0], 1, 1), block=(32, 1, 1), cluster=(peers, 1, 1))
 
     @cute.kernel
-    def kernel(self, tma: cute.CopyAtom, mX: cute.Tensor, mImages: cute.Tensor, peers: cutlass.Constexpr) -> None:
+    def kernel(
+        self, tma: cute.CopyAtom, mX: cute.Tensor, mImages: cute.Tensor, peers: cutlass.Constexpr
+    ) -> None:
         block, dtype, layout = cute.arch.block_idx()[0], mImages.element_type, self.box_layout()
         image, box_bytes = mImages[block, None].iterator, cute.size(self.box) * dtype.width // 8
         start = cute.arch.alloc_smem(dtype, cute.size(self.box), alignment=1024)

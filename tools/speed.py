@@ -67,7 +67,9 @@ def time_without_gpu(folder: Path, run: list[str]) -> None:
     ending = call_isolated(worker_megabytes, timeout=1800)
     if not ending.value:
         sys.exit(f"{ending.stderr[-4000:]}\nthe worker failed: {ending.exception or ending.fault}")
-    row("A worker's memory after 100 and 1,000 compiles", "{:.0f} and {:.0f} MB".format(*ending.value), "1 GB")
+    row(
+        "A worker's memory after 100 and 1,000 compiles", "{:.0f} and {:.0f} MB".format(*ending.value), "1 GB"
+    )
 
 
 def main() -> None:

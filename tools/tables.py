@@ -35,7 +35,9 @@ class Coverage:
                         self.cases[case.instruction][f"default {depth}"].add(case.id)
 
     def row(self, instruction: str) -> str:
-        counts = [[len(self.cases[instruction][x]) for x in (depth, f"default {depth}")] for depth in DEPTH_MARKERS]
+        counts = [
+            [len(self.cases[instruction][x]) for x in (depth, f"default {depth}")] for depth in DEPTH_MARKERS
+        ]
         cells = [f"{full} ({default})" if default < full else str(full or "none") for full, default in counts]
         return f"| {instruction} | {', '.join(sorted(self.needs[instruction]))} | {' | '.join(cells)} |\n"
 
@@ -53,7 +55,9 @@ def main() -> None:
     tables = {"coverage": coverage_table(), "known bugs": ledger_table(read_ledger([LEDGER]).values())}
     for name, table in tables.items():
         page = SUITE_ROOT / "docs" / f"{name.replace(' ', '-')}.md"
-        before, old, after = re.split(rf"(?<=<!-- generated: {name} -->\n)(.*?)(?=<!-- end -->)", page.read_text(), flags=re.S)
+        before, old, after = re.split(
+            rf"(?<=<!-- generated: {name} -->\n)(.*?)(?=<!-- end -->)", page.read_text(), flags=re.S
+        )
         if old.strip() != table.strip():
             if "--check" in sys.argv:
                 sys.exit(f"the table in docs/{page.name} is out of date: run `make docs`")

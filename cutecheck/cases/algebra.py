@@ -25,7 +25,7 @@ class AlgebraCase(SnippetCase):
         """The arguments of `result_fault`."""
         definition, through = self.definition, self.definition.through
         free = np.isnan(definition.values)
-        values = np.where(free, None, np.where(free, 0, definition.values).astype(np.int64)).tolist()
+        values = np.ma.masked_array(np.where(free, 0, definition.values).astype(np.int64), free).tolist()
         options = {
             "through": through and answers.on_leaves(int, (through.shape, through.stride)),
             "most_modes": definition.most_modes,

@@ -65,7 +65,9 @@ class MatmulCase(Case):
         inputs = self.operands()[:2]
         stored = [(x.shape[0] if x.strides[0] else 1, *x.shape[1:]) for x in inputs]
         types, k = [x.dtype for x in inputs], self.problem[3]
-        for number, values in enumerate(integer_rounds(self.rng(), types, stored, k, EXACT_IN_ANY_ACCUMULATOR)):
+        for number, values in enumerate(
+            integer_rounds(self.rng(), types, stored, k, EXACT_IN_ANY_ACCUMULATOR)
+        ):
             a, b = (np.broadcast_to(array, x.shape) for array, x in zip(values, inputs, strict=True))
             suspects = partial(self._missing_blocks, a, b)
             yield Trial(f"integers-{number + 1}", {"A": a, "B": b}, self._product(a, b), suspects=suspects)
@@ -124,7 +126,9 @@ class PipelineCase(MatmulCase):
 
     @property
     def mma(self) -> Mma:
-        return every_mma()[f"wgmma.m64n{self.kernel.tile[1]}k16.f32.{self.kernel.inputs}.{self.kernel.inputs}"]
+        return every_mma()[
+            f"wgmma.m64n{self.kernel.tile[1]}k16.f32.{self.kernel.inputs}.{self.kernel.inputs}"
+        ]
 
     @property
     def id(self) -> str:
@@ -147,7 +151,9 @@ class PipelineCase(MatmulCase):
 
     @property
     def tile_counts(self) -> tuple[int, ...]:
-        return tuple(math.ceil(extent / side) for extent, side in zip(self.problem[1:], self.kernel.tile, strict=True))
+        return tuple(
+            math.ceil(extent / side) for extent, side in zip(self.problem[1:], self.kernel.tile, strict=True)
+        )
 
     def operands(self) -> tuple[Operand, ...]:
         *across, k_tiles = self.tile_counts
@@ -166,7 +172,11 @@ class PipelineCase(MatmulCase):
         m, n, k = self.kernel.tile
         barriers = ["mbarrier.init.b64 [] 1", f"mbarrier.init.b64 [] {2 * m}"] * self.kernel.stages
         ranks = [3 if x.strides[0] and (x.dynamic or x.shape[0] > 1) else 2 for x in self.operands()[:2]]
-        load = [f"mbarrier.arrive.expect_tx.b64 r [] {2 * (m + n) * k}", "bar.warp.sync -1", *map(tma_load_line, ranks)]
+        load = [
+            f"mbarrier.arrive.expect_tx.b64 r [] {2 * (m + n) * k}",
+            "bar.warp.sync -1",
+            *map(tma_load_line, ranks),
+        ]
         product = wgmma_lines(self.mma, k // 16, "smem", self.majors)
         lines = [*barriers, MBARRIER_FENCE, "bar.sync 0", *load, WAIT, *product, RELEASE, WAIT, *load]
         # The DSL cuts any other tile into as many boxes as it likes.
@@ -177,5 +187,8 @@ class PipelineCase(MatmulCase):
         none = np.zeros(self.operands()[3].shape, np.int32)
         once = none + (np.arange(none.shape[3]) < self.tile_counts[2])
         for trial in super().trials():
-            inputs, expected = {**trial.inputs, "loads issued": none}, {**trial.expected, "loads issued": once}
+            inputs, expected = (
+                {**trial.inputs, "loads issued": none},
+                {**trial.expected, "loads issued": once},
+            )
             yield Trial(trial.name, inputs, expected, suspects=trial.suspects)

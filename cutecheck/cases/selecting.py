@@ -17,7 +17,10 @@ def each(depth: Depth, cases: Sequence[Case], sample: Collection[str] | None = N
     """Run a test on each `case`, marked with its depth and known bugs. One not in `sample` needs --full."""
 
     def marks(case: Case) -> list[pytest.MarkDecorator]:
-        named = [case.needs if depth == "run" else depth, *(["full"] if sample and case.id not in sample else [])]
+        named = [
+            case.needs if depth == "run" else depth,
+            *(["full"] if sample and case.id not in sample else []),
+        ]
         bugs = [pytest.mark.known_bug(name, match=symptom) for name, symptom in case.known_bugs(depth)]
         return [*(getattr(pytest.mark, name) for name in named), *bugs]
 

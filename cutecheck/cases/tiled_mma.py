@@ -63,7 +63,10 @@ class TiledMmaCase(Case):
         return (
             Operand("A", self.kernel.inputs, (m, k)),
             Operand("B", self.kernel.inputs, (n, k)),
-            *(Operand(f"coordinates in {name}", "s32", where.shape, axes=axes) for name, where in held.items()),
+            *(
+                Operand(f"coordinates in {name}", "s32", where.shape, axes=axes)
+                for name, where in held.items()
+            ),
             Operand("D", self.kernel.accumulator, held["C"].shape[:2], axes=axes[:2], coordinates=held["C"]),
         )
 
@@ -72,7 +75,9 @@ class TiledMmaCase(Case):
         lane, *place = np.indices((32, *tiling.warps))
         tables["warps"] = lane + 32 * np.tensordot(tiling.warp_strides, place, 1)
         for name in "ABC":
-            tables[f"tiled {name}"] = column_major(tiling.coordinates(name, tiling.tile), tiling.tile[AXES[name][0]])
+            tables[f"tiled {name}"] = column_major(
+                tiling.coordinates(name, tiling.tile), tiling.tile[AXES[name][0]]
+            )
             values, repeats = tables[name].shape[1], tiling.repeats(name, self.kernel.problem)
             compact = np.arange(values).reshape((-1, *repeats), order="F")
             tables |= {f"partition shape {name}": compact, f"fragment shape {name}": compact}
@@ -84,7 +89,9 @@ class TiledMmaCase(Case):
 
     def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
         (m, n, k), result = self.kernel.problem, FORMATS[self.kernel.accumulator]
-        held = {f"coordinates in {name}": where.astype(np.int32) for name, where in self.coordinates().items()}
+        held = {
+            f"coordinates in {name}": where.astype(np.int32) for name, where in self.coordinates().items()
+        }
         rounds = integer_rounds(self.rng(), [self.kernel.inputs] * 2, [(m, k), (n, k)], k, limit=2**11)
         for number, (a, b) in enumerate(rounds, start=1):
             d = result.encode(self.tiling.partial_products(a, b))

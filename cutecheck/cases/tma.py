@@ -24,7 +24,9 @@ MBARRIER_FENCE = "fence.mbarrier_init.release.cluster"
 
 def tma_load_line(rank: int, multicast_mask: str = "") -> str:
     opcode = f"cp.async.bulk.tensor.{rank}d.shared.global.mbarrier::complete_tx::bytes"
-    return f"{opcode}.multicast::cluster [] [] [] {multicast_mask}" if multicast_mask else f"{opcode} [] [] []"
+    return (
+        f"{opcode}.multicast::cluster [] [] [] {multicast_mask}" if multicast_mask else f"{opcode} [] [] []"
+    )
 
 
 def padded_strides(shape: tuple[int, ...], dtype: str) -> tuple[int, ...]:
@@ -55,7 +57,9 @@ class TmaCase(Case):
 
     @property
     def api(self) -> tuple[str, ...]:
-        return ("cutlass.cute.ReductionKind",) if self.kernel.kind in ("inc", "dec", "and", "or", "xor") else ()
+        return (
+            ("cutlass.cute.ReductionKind",) if self.kernel.kind in ("inc", "dec", "and", "or", "xor") else ()
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -89,14 +93,22 @@ class TmaCase(Case):
             return [ASYNC_PROXY_FENCE, *ready, arming, *load, *CLUSTER_BARRIER]
         family, reduction = ("cp", "") if kind == "store" else ("cp.reduce", f".{kind}")
         store = f"{family}.async.bulk.tensor.{rank}d.global.shared{reduction}.bulk_group [] []"
-        return [ASYNC_PROXY_FENCE, "bar.sync 0", store, "cp.async.bulk.commit_group", "cp.async.bulk.wait_group 0"]
+        return [
+            ASYNC_PROXY_FENCE,
+            "bar.sync 0",
+            store,
+            "cp.async.bulk.commit_group",
+            "cp.async.bulk.wait_group 0",
+        ]
 
     def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
         kind, covered = self.kernel.kind, covered_shape(self.shape, self.kernel.box)
         if kind in LOADS:
             tensor = distinct_bits(self.rng(), self.dtype, self.shape)
             loaded = self._loaded(tensor, self.kernel.swizzle)
-            yield Trial("distinct", {"tensor": tensor}, loaded, suspects=partial(self._other_swizzles, tensor))
+            yield Trial(
+                "distinct", {"tensor": tensor}, loaded, suspects=partial(self._other_swizzles, tensor)
+            )
             return
         old, new = self._values((2, *covered))
         inside = tuple(map(slice, self.shape))
@@ -106,7 +118,9 @@ class TmaCase(Case):
         else:
             reduce, old, new = REDUCTIONS[kind], old[inside], new[inside]
             suspects = [(AS_UNSIGNED, {"tensor": reduce(bits(old), bits(new))})]
-            yield Trial("random", {**inputs, "tensor": old}, {"tensor": reduce(old, new)}, suspects=lambda: suspects)
+            yield Trial(
+                "random", {**inputs, "tensor": old}, {"tensor": reduce(old, new)}, suspects=lambda: suspects
+            )
 
     def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
         meets = depth == "run" and self.dtype == "s32" and self.kernel.kind in ("min", "max")
@@ -136,10 +150,18 @@ def tma_case(kind: str, dtype: str, outer: tuple[int, ...], swizzle: int) -> Tma
 
 # For ranks 2 to 5. Each has 16 rows: two turns of the widest swizzle. One row has nothing to swizzle.
 BOXES = (("f16", (16,)), ("u8", (4, 4)), ("bf16", (2, 2, 4)), ("f32", (2, 2, 2, 2)))
-REDUCED_TYPES = {"add": ("f32", "f16", "bf16", "u32"), **dict.fromkeys(("min", "max"), ("s32", "u32", "f16", "bf16"))}
+REDUCED_TYPES = {
+    "add": ("f32", "f16", "bf16", "u32"),
+    **dict.fromkeys(("min", "max"), ("s32", "u32", "f16", "bf16")),
+}
 TMA_CASES = [
     *(tma_case(kind, "f32", (), 0) for kind in (*LOADS, "store")),
-    *(tma_case(kind, *box, width) for kind in (*LOADS, "store") for box in BOXES for width in SWIZZLES),
+    *(
+        tma_case(kind, dtype, outer, width)
+        for kind in (*LOADS, "store")
+        for dtype, outer in BOXES
+        for width in SWIZZLES
+    ),
     *(
         tma_case(kind, dtype, BOXES[(i + j) % 4][1], SWIZZLES[i % 4])
         for i, kind in enumerate(REDUCTIONS)

@@ -56,10 +56,19 @@ class TunedGemmCase(MatmulCase):
 
     def expected_ptx(self) -> list[str]:
         kernel = self.kernel
-        barriers = ["mbarrier.init.b64 [] 1", f"mbarrier.init.b64 [] {8 * kernel.cluster_size}"] * kernel.stages
+        barriers = [
+            "mbarrier.init.b64 [] 1",
+            f"mbarrier.init.b64 [] {8 * kernel.cluster_size}",
+        ] * kernel.stages
         meeting = [MBARRIER_FENCE, "barrier.cluster.arrive.relaxed", "bar.sync 0", "barrier.cluster.wait"]
         consumers = ["setmaxnreg.inc.sync.aligned.u32 232", *self._consumer_lines()]
-        return [*barriers, *meeting, *consumers, "setmaxnreg.dec.sync.aligned.u32 40", *self._producer_lines()]
+        return [
+            *barriers,
+            *meeting,
+            *consumers,
+            "setmaxnreg.dec.sync.aligned.u32 40",
+            *self._producer_lines(),
+        ]
 
     def _consumer_lines(self) -> list[str]:
         first, other = (wgmma_line(self.mma, "smem", self.majors, accumulate) for accumulate in (False, True))
@@ -70,7 +79,7 @@ class TunedGemmCase(MatmulCase):
         return [*tile, *STORE_OF_A_PIECE * pieces, "cp.async.bulk.wait_group.read 0"]
 
     def _producer_lines(self) -> list[str]:
-        """A's tile goes to a row of the cluster and B's to a column. In a square, that depends on the block."""
+        """A's tile goes to a row of the cluster and B's to a column. In a square, blocks' masks differ."""
         kernel = self.kernel
         mask = "r" if kernel.cluster_size == 4 else "3"
         loads = [tma_load_line(3, mask if sharers > 1 else "") for sharers in kernel.cluster[::-1]]

@@ -36,7 +36,9 @@ class MatrixCopyCase(Case):
         return matrix_copy_map(self.kernel.matrices, self.kernel.transpose)
 
     def operands(self) -> tuple[Operand, ...]:
-        registers = Operand("registers", "f16", self.where.shape[:2], axes=("thread", "value"), coordinates=self.where)
+        registers = Operand(
+            "registers", "f16", self.where.shape[:2], axes=("thread", "value"), coordinates=self.where
+        )
         return Operand("rows", "s32", (32,)), Operand("shared", "f16", (32, 8)), registers
 
     def expected_layouts(self) -> Arrays:

@@ -21,7 +21,9 @@ from cutecheck.results import Depth
 from kernels.wgmma import Wgmma
 
 ASYNC_PROXY_FENCE = "fence.proxy.async.shared"
-WGMMA_FENCE, WGMMA_COMMIT, WGMMA_WAIT = (f"wgmma.{x}.sync.aligned" for x in ("fence", "commit_group", "wait_group"))
+WGMMA_FENCE, WGMMA_COMMIT, WGMMA_WAIT = (
+    f"wgmma.{x}.sync.aligned" for x in ("fence", "commit_group", "wait_group")
+)
 
 
 def wgmma_line(mma: Mma, a_from: str, majors: tuple[str, ...], accumulate: bool = True) -> str:
@@ -76,7 +78,11 @@ class WgmmaCase(SingleMmaCase):
         return tile_offsets(rows, self.kernel.k, self.mma.input_size, major, swizzle)
 
     def input_operands(self) -> tuple[Operand, Operand]:
-        a = Operand("A", self.mma.a, (64 * self.kernel.k,)) if "A" in self.shared else self.fragments("A", self.mma.a)
+        a = (
+            Operand("A", self.mma.a, (64 * self.kernel.k,))
+            if "A" in self.shared
+            else self.fragments("A", self.mma.a)
+        )
         return a, Operand("B", self.mma.b, (self.mma.n * self.kernel.k,))
 
     def packed(self, a: np.ndarray, b: np.ndarray) -> Arrays:
@@ -91,11 +97,15 @@ class WgmmaCase(SingleMmaCase):
             order = width if own_order else self.kernel.swizzle
             x, y = (from_image(image, self.offsets(name, order), width) for name, image in images.items())
             for names in dict.fromkeys([*self.shared, self.shared]):
-                label = f"{' and '.join(names)}: read with a swizzle of {width} bytes, not {self.kernel.swizzle}"
+                label = (
+                    f"{' and '.join(names)}: read with a swizzle of {width} bytes, not {self.kernel.swizzle}"
+                )
                 yield label, x if "A" in names else a, y.T if "B" in names else b
 
     def expected_layouts(self) -> Arrays:
-        tables = {name: column_major(fragment_map(self.mma, name), 64) for name in "AC" if name not in self.shared}
+        tables = {
+            name: column_major(fragment_map(self.mma, name), 64) for name in "AC" if name not in self.shared
+        }
         for name in self.shared:
             offsets = self.offsets(name, self.kernel.swizzle) // self.mma.input_size
             tables |= swizzled_tables(f"s{name}", offsets, self.kernel.swizzle)
@@ -110,20 +120,28 @@ class WgmmaCase(SingleMmaCase):
 
     def expected_ptx(self) -> list[str]:
         count = self.kernel.k // self.mma.k
-        return [ASYNC_PROXY_FENCE, "bar.sync 0", *wgmma_lines(self.mma, count, self.kernel.a_from, self.kernel.majors)]
+        return [
+            ASYNC_PROXY_FENCE,
+            "bar.sync 0",
+            *wgmma_lines(self.mma, count, self.kernel.a_from, self.kernel.majors),
+        ]
 
     def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
         if depth != "layout" and self.kernel.separate_d:
             unread = r"^the PTX lacks (wgmma[^;\n]+), and has an unasked \1 \(its result is never read\)\n"
             return [("wgmma_separate_d_lost", unread if depth == "compile" else NEVER_WRITTEN)]
-        return [("wgmma_n8_gemm_refused", "invalid layout of A/B/D")] if depth != "layout" and self.mma.n == 8 else []
+        return (
+            [("wgmma_n8_gemm_refused", "invalid layout of A/B/D")]
+            if depth != "layout" and self.mma.n == 8
+            else []
+        )
 
     def _image(self, operand: str, values: np.ndarray) -> np.ndarray:
         return to_image(values, self.offsets(operand, self.kernel.swizzle), self.kernel.swizzle)
 
 
 def wgmma_case(mma: Mma, a_from: str, majors: tuple[str, str]) -> WgmmaCase:
-    """The variants share the swizzles out among them. A tile is one swizzle deep, so its K may take four steps."""
+    """The variants share the swizzles out. A tile is one swizzle deep, so its K may take four steps."""
     fitting = [width for width in SWIZZLES if majors[1] == "k" or 2 * mma.n % (width or 16) == 0]
     width = fitting[crc32(f"{mma.name} {a_from} {majors}".encode()) // 7 % len(fitting)]
     k = mma.k * max(1, width // 32)

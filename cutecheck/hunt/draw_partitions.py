@@ -87,7 +87,8 @@ def _factors(choices: Choices, most: int) -> list[int]:
 def _flat(modes: list[tuple[int, int]]) -> Layout:
     """Neighbours that run on are one mode, as a person would write them."""
     kept = merged(modes)
-    return Layout(*kept[0]) if len(kept) == 1 else Layout(*zip(*kept, strict=True))
+    shape, stride = kept[0] if len(kept) == 1 else zip(*kept, strict=True)
+    return Layout(shape, stride)
 
 
 def _numbering(choices: Choices, factors: list[int]) -> Layout:

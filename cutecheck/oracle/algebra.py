@@ -231,7 +231,8 @@ def _gaps(layout: Layout, cotarget: int) -> Layout:
         _require(stride % span == 0, "the layout has no complement")
         gaps.append((stride // span, span))
         span = extent * stride
-    return Layout(*zip(*gaps, (-(-cotarget // span), span), strict=True))
+    shape, strides = zip(*gaps, (-(-cotarget // span), span), strict=True)
+    return Layout(shape, strides)
 
 
 def complement(layout: Layout, cotarget: int) -> Definition:

@@ -52,11 +52,14 @@ def fused_multiply_add(name: str, a: np.ndarray, b: np.ndarray, c: np.ndarray) -
     return FORMATS[name].encode(np.array(sums))
 
 
-def reference_and_bound(mma: Mma, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def reference_and_bound(
+    mma: Mma, a: np.ndarray, b: np.ndarray, c: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The float64 result, and how far from it a GPU whose rule we have not confirmed may be.
 
     Each product costs at most two cuts, its own and its sum's. A cut is less than one unit in the last place
-    of the sum of all magnitudes, or of the smallest normal result. Where that sum can overflow, anything goes.
+    of the sum of all magnitudes, or of the smallest normal result. Where that sum can overflow,
+    anything goes.
     """
     x, y, z = decode(mma.a, a), decode(mma.b, b), decode(mma.accumulator, c)
     result = FORMATS[mma.accumulator]
@@ -88,7 +91,9 @@ def _widened_fp8(mma: Mma, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.nd
     return FORMATS[mma.accumulator].encode(total + z).astype(np.float64)
 
 
-def _block_sum(rule: Rule, types: tuple[str, str, str], x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+def _block_sum(
+    rule: Rule, types: tuple[str, str, str], x: np.ndarray, y: np.ndarray, z: np.ndarray
+) -> np.ndarray:
     """Infinities and NaNs need no rule of their own: float64 carries them as the hardware does."""
     ex, ey, ez = (_exponents(values, name) for values, name in zip((x, y, z), types, strict=True))
     largest = np.maximum(ez, -21 if types[2] == "f16" else -133)

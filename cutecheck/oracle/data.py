@@ -21,7 +21,9 @@ def integer_rounds(
     some round, and as no digit is 0, swapping them changes the product.
     """
     reach = max(1, math.isqrt(limit // (2 * k)))
-    digits = [_digits(FORMATS[name], top) for name, top in zip(types, (reach, reach, limit // 2), strict=False)]
+    digits = [
+        _digits(FORMATS[name], top) for name, top in zip(types, (reach, reach, limit // 2), strict=False)
+    ]
     codes = [rng.permutation(math.prod(shape)).reshape(shape) for shape in shapes]
     rounds = max(math.ceil(math.log(max(2, c.size), len(d))) for c, d in zip(codes, digits, strict=True))
     for place in range(rounds):
@@ -50,7 +52,7 @@ def float_operands(
 
 
 def distinct_bits(rng: np.random.Generator, name: str, shape: Shape) -> np.ndarray:
-    """For copies: no two elements alike, as far as the width allows, and none that is 0 or looks like poison."""
+    """For copies: no two elements alike, as far as the width allows, and none 0 or like poison."""
     format_ = FORMATS[name]
     count, choices = math.prod(shape), 0x7B * 256 ** (format_.size - 1) - 1
     patterns = 1 + rng.choice(choices, count, replace=count > choices)
@@ -69,7 +71,7 @@ def _digit(code: np.ndarray, values: np.ndarray, place: int) -> np.ndarray:
 
 
 def _make_tiny(rng: np.random.Generator, formats: Sequence[Format], values: Sequence[np.ndarray]) -> None:
-    """Half of A's rows and some of B's columns are subnormal, and C is 0, or no larger than their products."""
+    """Half of A's rows and some of B's columns are subnormal, and C is no larger than their products."""
     a, b, c = values
     tiny_a, tiny_b, tiny_c = (2.0 ** (format_.min_exponent - 1) for format_ in formats)
     rows = np.where(np.arange(len(a))[:, None] % 2, tiny_a, 1.0)
@@ -82,6 +84,10 @@ def _make_tiny(rng: np.random.Generator, formats: Sequence[Format], values: Sequ
 def _sprinkle_specials(rng: np.random.Generator, array: np.ndarray, format_: Format, share: float) -> None:
     """Few enough that most sums stay finite, since a NaN hides everything else in its row."""
     smallest = 2.0 ** (format_.min_exponent - format_.fraction_bits)
-    for choices, chance in (([0.0, smallest], 0.2), ([format_.largest], share), ([np.inf, np.inf, np.nan], share)):
+    for choices, chance in (
+        ([0.0, smallest], 0.2),
+        ([format_.largest], share),
+        ([np.inf, np.inf, np.nan], share),
+    ):
         chosen = rng.random(array.shape) < chance
         array[chosen] = np.copysign(rng.choice(choices, int(chosen.sum())), array[chosen])

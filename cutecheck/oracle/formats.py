@@ -45,7 +45,11 @@ FORMATS = {
     "bf16": Format(np.dtype(ml_dtypes.bfloat16), 7, -126),
     "e4m3": Format(np.dtype(ml_dtypes.float8_e4m3fn), 3, -6),
     "e5m2": Format(np.dtype(ml_dtypes.float8_e5m2), 2, -14),
-    **{f"{kind}{8 * size}": Format(np.dtype(f"{code}{size}")) for kind, code in ("si", "uu") for size in (1, 2, 4)},
+    **{
+        f"{kind}{8 * size}": Format(np.dtype(f"{code}{size}"))
+        for kind, code in ("si", "uu")
+        for size in (1, 2, 4)
+    },
 }
 
 

@@ -48,7 +48,7 @@ class Tiling:
         return np.stack(sides, axis=-1).reshape(32 * len(warps), -1, 2)
 
     def partial_products(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """[thread, value] of A x B^T. Warps that differ along K each hold the sum over their own share of it."""
+        """[thread, value] of A x B^T. Warps that differ along K each hold the sum over their share."""
         problem = (len(a), len(b), a.shape[1])
         by_warp = [np.split(self.coordinates(name, problem), len(self.warp_coordinates())) for name in "AC"]
         sums = []

@@ -8,9 +8,6 @@ import pytest
 
 from cutecheck import dsl, sanitizer
 from cutecheck.cache import KernelCache
-from cutecheck.case import Case
-from cutecheck.comparison import CheckError
-from cutecheck.memory import GUARD_BYTES
 from cutecheck.paths import SUITE_ROOT, cache_home
 from cutecheck.plugin.markers import parameter
 from cutecheck.supervisor.facts import facts
@@ -18,10 +15,13 @@ from cutecheck.supervisor.settings import is_worker, scratch
 
 if TYPE_CHECKING:
     from cutecheck.build import Built
+    from cutecheck.case import Case
     from cutecheck.guarded import Guarded
 
-Check = Callable[[Case], None]
-UNCONFIRMED = "This GPU's arithmetic is not confirmed to the bit: integers were exact, other data within a bound."
+Check = Callable[["Case"], None]
+UNCONFIRMED = (
+    "This GPU's arithmetic is not confirmed to the bit: integers were exact, other data within a bound."
+)
 
 
 @pytest.fixture
@@ -53,17 +53,17 @@ def check_layouts(request: pytest.FixtureRequest) -> Check:
 
 
 @pytest.fixture
-def check_ptx(built: Callable[[Case], "Built"]) -> Check:
+def check_ptx(built: Callable[["Case"], "Built"]) -> Check:
     from cutecheck import depths
 
     return lambda case: depths.check_ptx(case, built(case))
 
 
 @pytest.fixture
-def check_run(request: pytest.FixtureRequest, built: Callable[[Case], "Built"]) -> Check:
+def check_run(request: pytest.FixtureRequest, built: Callable[["Case"], "Built"]) -> Check:
     from cutecheck import depths
 
-    def check(case: Case) -> None:
+    def check(case: "Case") -> None:
         if not depths.arithmetic_confirmed():
             facts(request.node)["notes"] = [UNCONFIRMED]
         facts(request.node)["compared"] = depths.check_run(case, built(case), _guard_bytes())
@@ -72,14 +72,14 @@ def check_run(request: pytest.FixtureRequest, built: Callable[[Case], "Built"]) 
 
 
 @pytest.fixture
-def built(request: pytest.FixtureRequest) -> Callable[[Case], "Built"]:
+def built(request: pytest.FixtureRequest) -> Callable[["Case"], "Built"]:
     from cutecheck.build import build_case
 
     # A cache for this run alone still lets the compile and the run depth share one compile.
     lasting = not request.config.option.cutecheck_no_cache and not dsl.may_be_patched_in_memory()
     cache = KernelCache((cache_home() if lasting else scratch(request.config)) / "kernels")
 
-    def build(case: Case) -> "Built":
+    def build(case: "Case") -> "Built":
         result = build_case(case, cache)
         facts(request.node).setdefault("kernels", {})[case.id] = vars(result.resources)
         return result
@@ -98,6 +98,8 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     """A failed check says all there is to say, and its traceback would only show the harness."""
+    from cutecheck.comparison import CheckError
+
     report = yield
     error = call.excinfo.value if call.excinfo else None
     if report.failed and isinstance(error, CheckError):
@@ -121,4 +123,6 @@ def _export_command(item: pytest.Item, *options: str) -> str:
 
 def _guard_bytes() -> int:
     """The sanitizer can't see an access that lands in a guard band."""
+    from cutecheck.memory import GUARD_BYTES
+
     return 0 if sanitizer.is_attached() else GUARD_BYTES

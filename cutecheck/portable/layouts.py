@@ -26,7 +26,7 @@ def tracing_for(target: str) -> Iterator[None]:
 
 
 def read_layouts(kernel: Any, target: str) -> dict[str, tuple[tuple[int, ...], list[int], str]]:
-    """For each name: the sizes of the modes, the values with the first mode fastest, and the DSL's spelling."""
+    """For each name: the modes' sizes, the values with the first mode fastest, and the DSL's spelling."""
     tables: dict[str, Any] = {}
     with tracing_for(target):
         for name, layout in kernel.layouts().items():

@@ -6,7 +6,7 @@ WATCHED = r"(wg)?mma\.|(ld|st)matrix|cp\.|fence\.(proxy|mbarrier)|m?bar(rier)?\.
 
 
 def watched_instructions(ptx: str) -> list[str]:
-    """In order. An operand is its constant value, `r` for a register, `{4}` for four, or `[]` for an address."""
+    """In order. An operand is its constant, `r` for a register, `{4}` for four, or `[]` for an address."""
     statement = r"(?:^|(?<=;))[\s{}]*(?:@\S+\s+)?([a-z][\w.:]*\w)(\s[^;]*)?;"
     code = re.findall(statement, re.sub(r"//.*", "", ptx), re.MULTILINE)
     code = [(opcode, re.findall(r"\{[^}]*\}|\[[^\]]*\]|[^,\s]+", rest)) for opcode, rest in code]

@@ -18,7 +18,9 @@ class TensorSpec(NamedTuple):
 
 def spec_type(spec: TensorSpec) -> Any:
     names = {"e4m3": "Float8E4M3FN", "e5m2": "Float8E5M2", "bf": "BFloat", "tf": "TFloat", "f": "Float"}
-    return getattr(cutlass, re.sub(r"e.m.|\D+", lambda m: (names | {"s": "Int", "u": "Uint"})[m[0]], spec.dtype))
+    return getattr(
+        cutlass, re.sub(r"e.m.|\D+", lambda m: (names | {"s": "Int", "u": "Uint"})[m[0]], spec.dtype)
+    )
 
 
 def fake_tensor(spec: TensorSpec) -> Any:

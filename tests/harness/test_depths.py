@@ -51,7 +51,9 @@ def changed(change):
 
 
 def suspect(words):
-    return lambda views, _, trial: np.copyto(views["D"], next(x["D"] for y, x in trial.suspects() if words in y))
+    return lambda views, _, trial: np.copyto(
+        views["D"], next(x["D"] for y, x in trial.suspects() if words in y)
+    )
 
 
 def test_the_table_gives_1248_variants():
@@ -84,7 +86,11 @@ def test_a_kernel_that_writes_nothing_fails_in_every_kind_of_case():
 @pytest.mark.parametrize(
     ("case", "spoil", "words"),
     [
-        (MMA, changed(lambda d: d[:, [0, 2, 1, 3]]), "64 of 128 values are wrong: registers are swapped (1 and 2)"),
+        (
+            MMA,
+            changed(lambda d: d[:, [0, 2, 1, 3]]),
+            "64 of 128 values are wrong: registers are swapped (1 and 2)",
+        ),
         (MMA, changed(lambda d: np.roll(d, 1, axis=0)), "lanes are permuted (0 holds 31's, 1 holds 0's"),
         (MMA, changed(lambda d: (bits(d) + 1).view(d.dtype)), "last bits only (by at most 1"),
         (MMA, suspect("C was not added"), "C was not added"),

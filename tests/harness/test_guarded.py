@@ -41,7 +41,9 @@ def my_mma(a, b, d):
 
 
 def run_examples(tmp_path, kernels, on_gpu):
-    tests = {f"test_{i}.py": x if on_gpu else re.sub("@pytest.mark.*\n", "", x) for i, x in enumerate(EXAMPLES)}
+    tests = {
+        f"test_{i}.py": x if on_gpu else re.sub("@pytest.mark.*\n", "", x) for i, x in enumerate(EXAMPLES)
+    }
     files = {"conftest.py": CONFTEST, "my_kernels.py": SOFTMAX + kernels, **tests}
     return Project(tmp_path, files, pretend=False).pytest()
 
@@ -68,7 +70,9 @@ def tensors():
     return Guarded("cpu")
 
 
-@pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16, torch.float8_e4m3fn, torch.int8, torch.bool])
+@pytest.mark.parametrize(
+    "dtype", [torch.float64, torch.bfloat16, torch.float8_e4m3fn, torch.int8, torch.bool]
+)
 def test_any_type_starts_as_poison_and_can_pass(tensors, dtype):
     ones, output = torch.ones(3, 5).to(dtype), tensors.output((3, 5), dtype)
     with pytest.raises(AssertionError, match=r"15 of 15 .* never written"):
@@ -88,7 +92,11 @@ def test_poison_never_passes(tensors, value, tolerance):
 def test_a_tolerance_admits_what_is_within_it_alone(tensors):
     output = tensors.output((2,), torch.float32).copy_(torch.tensor([100.5, 0.0]))
     tensors.check(output, torch.tensor([100.0, 0.0]), rtol=0.01)
-    for right, tolerance in (([100.0, 0.0], {"rtol": 0.001}), ([100.5, -0.0], {}), ([100.5, torch.inf], {"rtol": 1})):
+    for right, tolerance in (
+        ([100.0, 0.0], {"rtol": 0.001}),
+        ([100.5, -0.0], {}),
+        ([100.5, torch.inf], {"rtol": 1}),
+    ):
         with pytest.raises(AssertionError, match="1 of 2 values are wrong"):
             tensors.check(output, torch.tensor(right), **tolerance)
 

@@ -42,7 +42,9 @@ def test_no_two_names_that_can_be_lifted_are_alike():
 
 
 def test_the_public_api_needs_neither_cases_nor_kernels():
-    modules = "cutecheck.plugin.fixtures, cutecheck.plugin.known_bugs, cutecheck.supervisor, cutecheck.guarded"
+    modules = (
+        "cutecheck.plugin.fixtures, cutecheck.plugin.known_bugs, cutecheck.supervisor, cutecheck.guarded"
+    )
     loaded = python("-c", f"import sys, {modules}; print(*sys.modules)", cwd=SUITE_ROOT).split()
     assert not {"kernels", "cutecheck.cases"} & set(loaded)
 

@@ -21,7 +21,9 @@ def dot(name, a, b, c=0.0):
     mma = instruction(name)
     row, column = (np.pad(np.array(x, float), (0, mma.k - len(x))) for x in (a, b))
     types, operands = (mma.a, mma.b, mma.accumulator), (row[None], column[:, None], np.array([[c]], float))
-    return multiply_accumulate(mma, *(FORMATS[x].encode(y) for x, y in zip(types, operands, strict=True)))[0, 0]
+    return multiply_accumulate(mma, *(FORMATS[x].encode(y) for x, y in zip(types, operands, strict=True)))[
+        0, 0
+    ]
 
 
 def random_operands(mma, kind, rows):
@@ -105,7 +107,9 @@ def test_the_bound_does_not_admit_a_missing_product():
 
 @pytest.mark.parametrize("dtype", ["f16", "e5m2", "u8"])
 def test_any_two_integers_differ_in_some_round(dtype):
-    rounds = list(integer_rounds(np.random.default_rng(0), [dtype] * 2, [(64, 128), (128, 8)], 128, limit=2048))
+    rounds = list(
+        integer_rounds(np.random.default_rng(0), [dtype] * 2, [(64, 128), (128, 8)], 128, limit=2048)
+    )
     for operand in zip(*rounds, strict=True):
         histories = np.stack(operand).astype(float).reshape(len(rounds), -1).T
         assert len(np.unique(histories, axis=0)) == len(histories) and histories.all()

@@ -113,7 +113,10 @@ def test_bad_names_are_refused():
 @pytest.mark.parametrize("width", SWIZZLES)
 @pytest.mark.parametrize("major", ["k", "mn"])
 def test_a_tile_fills_its_image_and_comes_back(major, width):
-    values, offsets = np.arange(64 * 64, dtype=np.uint16).reshape(64, 64), tile_offsets(64, 64, 2, major, width)
+    values, offsets = (
+        np.arange(64 * 64, dtype=np.uint16).reshape(64, 64),
+        tile_offsets(64, 64, 2, major, width),
+    )
     assert sorted(swizzled(offsets, width).ravel()) == list(range(0, values.nbytes, 2))
     assert np.array_equal(from_image(to_image(values, offsets, width), offsets, width), values)
 

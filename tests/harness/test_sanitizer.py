@@ -80,7 +80,9 @@ def test_a_missing_sanitizer_is_named(monkeypatch):
 
 
 def test_a_late_finding_still_fails_the_run(tmp_path):
-    (tmp_path / "memcheck-1.sanitizer").write_text("========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0\n")
+    (tmp_path / "memcheck-1.sanitizer").write_text(
+        "========= COMPUTE-SANITIZER\n========= ERROR SUMMARY: 0\n"
+    )
     (tmp_path / "racecheck-2.sanitizer").write_text("========= Warning: Race reported between\n")
     [late] = sanitizer.unclaimed_findings(tmp_path)
     assert (late.outcome, late.reason) == ("failed", "racecheck: Warning: Race reported between")

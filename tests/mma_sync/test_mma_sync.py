@@ -1,7 +1,7 @@
 """Every dense `mma.sync`, on native fragments."""
 
-from cutecheck.cases.selecting import each
 from cutecheck.cases.mma_sync import MMA_SYNC_CASES
+from cutecheck.cases.selecting import each
 
 
 @each("layout", MMA_SYNC_CASES)

@@ -1,7 +1,7 @@
 """`MmaUniversalOp`."""
 
-from cutecheck.cases.selecting import each
 from cutecheck.cases.mma_sync import UNIVERSAL_CASES
+from cutecheck.cases.selecting import each
 
 
 @each("layout", UNIVERSAL_CASES)

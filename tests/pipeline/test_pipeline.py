@@ -1,7 +1,7 @@
 """The TMA + WGMMA pipeline, on ragged and batched problems."""
 
-from cutecheck.cases.selecting import each
 from cutecheck.cases.matmul import PipelineCase
+from cutecheck.cases.selecting import each
 from kernels.pipeline import Pipeline
 
 CASES = [

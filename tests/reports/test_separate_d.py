@@ -11,7 +11,10 @@ from kernels.wgmma import Wgmma
 CALLS = list(product(("gemm", "mma_atom_call"), (False, True), (False, True)))  # call, separate D, zero C
 CASES = [
     *(MmaSyncCase(MmaSync("bf16", "f32", 16, *call)) for call in CALLS),
-    *(AllOnesCase(MmaSync("bf16", "f32", 16, "mma_atom_call", apart, zero_c=True)) for apart in (False, True)),
+    *(
+        AllOnesCase(MmaSync("bf16", "f32", 16, "mma_atom_call", apart, zero_c=True))
+        for apart in (False, True)
+    ),
     *(WgmmaCase(Wgmma(("bf16", "bf16", "f32"), 16, 16, "smem", ("k", "k"), 32, *call)) for call in CALLS),
 ]
 

@@ -24,7 +24,9 @@ def main() -> int:
             if verdict.message and (options.verbose or verdict.is_bad):
                 print(*(f"{'':<10}| {line}" for line in verdict.message.splitlines()[:12]), sep="\n")
     bad, not_run = sum(x.is_bad for x in verdicts), sum(x.outcome == NOT_RUN for x in verdicts)
-    print(f"{len(chosen) - bad - not_run} caught, {bad} not caught, {not_run} not run for want of a Hopper GPU")
+    print(
+        f"{len(chosen) - bad - not_run} caught, {bad} not caught, {not_run} not run for want of a Hopper GPU"
+    )
     return int(bad > 0)
 
 

@@ -44,7 +44,10 @@ LOWERING_MUTANTS = [
     ),
     Mutant(
         "a multicast reaches one block",
-        wrapped("copy", lambda real, *args, **named: real(*args, **named | {"mcast_mask": named["mcast_mask"] - 2})),
+        wrapped(
+            "copy",
+            lambda real, *args, **named: real(*args, **named | {"mcast_mask": named["mcast_mask"] - 2}),
+        ),
         "copies/test_tma.py tma.multicast",
         r"lacks \S+multicast",
     ),
@@ -70,16 +73,24 @@ LOWERING_MUTANTS = [
 ]
 
 SYNCHRONISATION_MUTANTS = [
-    Mutant("no fence before a WGMMA", dropped("nvgpu.warpgroup.fence"), "wgmma m64n16k", r"lacks wgmma\.fence"),
-    Mutant("no commit after a WGMMA", dropped("nvgpu.warpgroup.commit_group"), "pipeline", r"lacks wgmma\.commit"),
+    Mutant(
+        "no fence before a WGMMA", dropped("nvgpu.warpgroup.fence"), "wgmma m64n16k", r"lacks wgmma\.fence"
+    ),
+    Mutant(
+        "no commit after a WGMMA", dropped("nvgpu.warpgroup.commit_group"), "pipeline", r"lacks wgmma\.commit"
+    ),
     Mutant(
         "a WGMMA's wait leaves one group too many in flight",
         wrapped("nvgpu.warpgroup.wait_group", lambda real, pending: real(pending + 1)),
         "gemm",
         r"has an unasked .*wgmma\.wait_group\S+ 2",
     ),
-    Mutant("no proxy fence", dropped("arch.fence_proxy"), "copies/test_tma.py tma.store", r"lacks fence\.proxy"),
-    Mutant("no block barrier", dropped("arch.sync_threads"), "copies/test_matrix_copy.py", r"lacks bar\.sync"),
+    Mutant(
+        "no proxy fence", dropped("arch.fence_proxy"), "copies/test_tma.py tma.store", r"lacks fence\.proxy"
+    ),
+    Mutant(
+        "no block barrier", dropped("arch.sync_threads"), "copies/test_matrix_copy.py", r"lacks bar\.sync"
+    ),
     Mutant(
         "no wait for cp.async",
         dropped("arch.cp_async_wait_group"),

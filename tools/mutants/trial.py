@@ -56,7 +56,9 @@ def try_mutant(name: str) -> Verdict:
         if ending.value is None:
             return Verdict(BROKEN, ending.exception or f"{ending.fault}\n{ending.stderr[-1000:]}")
         if ending.value:
-            return Verdict(depth if re.search(mutant.symptom, ending.value, re.DOTALL) else BROKEN, ending.value)
+            return Verdict(
+                depth if re.search(mutant.symptom, ending.value, re.DOTALL) else BROKEN, ending.value
+            )
     return Verdict(SURVIVED)
 
 

@@ -41,7 +41,9 @@ def _tf32_rounded(real: Any, mma: Any, d: Any, a: Any, b: Any, c: Any) -> None:
 KERNEL_MUTANTS = [
     OnGpu(
         "two registers are swapped",
-        edited("mma_sync.py", "move_values(rD, mD", "rD[1], rD[2] = rD[2], rD[1]\n        move_values(rD, mD"),
+        edited(
+            "mma_sync.py", "move_values(rD, mD", "rD[1], rD[2] = rD[2], rD[1]\n        move_values(rD, mD"
+        ),
         F32_MMA_SYNC,
         r"registers are swapped \(1 and 2\)",
     ),
@@ -97,7 +99,9 @@ KERNEL_MUTANTS = [
     ),
     OnGpu(
         "a persistent block stops one tile early",
-        edited("tuned_schedule.py", "(plan.patches - first + stride - Uint32(1)) //", "(plan.patches - first) //"),
+        edited(
+            "tuned_schedule.py", "(plan.patches - first + stride - Uint32(1)) //", "(plan.patches - first) //"
+        ),
         "gemm 3blocks",
         "D: .* never written",
     ),
