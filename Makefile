@@ -9,7 +9,8 @@ run: .venv
 
 # The suite's default run, cutecheck's own tests and the docstrings' examples.
 test: .venv
-	$(VENV) -m pytest -n auto --dist worksteal --doctest-modules tests tests/harness cutecheck/oracle $(ARGS)
+	$(VENV) -m pytest -n auto --dist worksteal -o norecursedirs=__pycache__ --doctest-modules \
+		tests cutecheck/oracle cutecheck/export cutecheck/bench $(ARGS)
 
 lint: .venv
 	$(VENV) -m ruff check .
