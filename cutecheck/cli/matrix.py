@@ -25,7 +25,7 @@ def matrix(
     """Run the suite, or your own tests, on several DSL releases, and list the tests that differ.
 
     Other arguments go to `cutecheck run`. Exit 1 if a test fails, or if a release can't load what another
-    can. Otherwise exit 2 if a release could not be run to the end.
+    can. Otherwise exit 2 if a release could not be run to the end, or ran no test.
     """
     from cutecheck.releases.job import Job
     from cutecheck.releases.matrix import exit_code, run_matrix, table

@@ -9,6 +9,7 @@ from cutecheck.releases import index
 from cutecheck.releases.job import Job, gap, tally
 from cutecheck.releases.names import Wanted, file_name
 from cutecheck.report.differences import Columns, differing_tests
+from cutecheck.report.lookup import has_loaded
 from cutecheck.report.page import render_matrix
 from cutecheck.report.words import one_line
 from cutecheck.results import Results
@@ -63,14 +64,14 @@ def table(columns: Columns) -> Iterator[str]:
 
 
 def exit_code(columns: Columns) -> int:
-    """A load error is the release's fault only if another release loads the same tests."""
+    """A load error is the release's fault only if another release loads the same file."""
     runs = [run for run in columns.values() if isinstance(run, Results)]
-    loads_somewhere = any(run.tests and not run.errors for run in runs)
-    if any(run.count()["failed"] or (run.errors and loads_somewhere) for run in runs):
+    broken = {error.where for run in runs for error in run.errors}
+    if any(run.count()["failed"] or any(has_loaded(run, where) for where in broken) for run in runs):
         return EXIT_WRONG
     for name, run in columns.items():
         if isinstance(run, str):
             raise UnableError(f"{name} could not run: {one_line(run)}")
-        if run.exit_code != EXIT_CLEAN:
-            raise UnableError(f"on {name}, {gap(run)}")
+        if why := gap(run):
+            raise UnableError(f"on {name}, {why}")
     return EXIT_CLEAN

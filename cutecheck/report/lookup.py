@@ -22,6 +22,11 @@ def hiding_error(results: Results, test_id: str) -> LoadError | None:
     return covering or (results.errors[0] if results.errors and not results.tests else None)
 
 
+def has_loaded(results: Results, where: str) -> bool:
+    """Whether the run got past the place of another run's load error."""
+    return bool(results.tests) and not hiding_error(results, f"{where}::")
+
+
 def _covers(where: str, test_id: str) -> bool:
     scope = str(PurePosixPath(where).parent) if where.endswith("conftest.py") else where.rstrip("/")
     return scope in ("", ".") or test_id.startswith((f"{scope}/", f"{scope}::"))

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import textwrap
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 from cutecheck import paths
@@ -86,6 +87,11 @@ def invocation(*arguments):
 def cutecheck(*arguments, cwd):
     command, variables = invocation(*arguments)
     return subprocess.run(command, cwd=cwd, env=variables, capture_output=True, text=True, timeout=600)
+
+
+def lacking(*files):
+    """A run in which one test passed, and these other files did not load."""
+    return replace(results(a="passed"), errors=[LoadError(name, "ImportError: gone") for name in files])
 
 
 def results(dsl="5.0.0", error="", complete=True, **outcomes):

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 from fake_library import FILES, MISCOMPILES, WONT_LOAD, WORKS, files_in, library
-from fake_releases import cutecheck, dsl_folder, invocation, publish, results, use_index, write
+from fake_releases import cutecheck, dsl_folder, invocation, lacking, publish, results, use_index, write
 
 from cutecheck.errors import UnableError
 from cutecheck.releases.matrix import MOST_ROWS, exit_code, table
@@ -108,7 +108,7 @@ def obey_interrupts():
     ("other", "code"),
     [
         (results(a="passed"), 0),
-        (results(a="not_run"), 0),
+        (results(a="passed", b="not_run"), 0),
         (results(a="failed"), 1),
         (results(error="ImportError: gone"), 1),
     ],
@@ -117,7 +117,18 @@ def test_the_exit_code(other, code):
     assert exit_code({"old": results(a="passed"), "new": other}) == code
 
 
-@pytest.mark.parametrize("other", ["can't install", results(a="passed", complete=False), results()])
+@pytest.mark.parametrize(
+    "bad", [lacking("opt/test_it.py", "test_new.py"), lacking("opt"), results(error="OSError: gone")]
+)
+def test_a_file_that_no_release_loads_does_not_hide_one_that_broke(bad):
+    assert exit_code({"good": lacking("opt/test_it.py"), "bad": bad}) == 1
+    with pytest.raises(UnableError, match="can't load"):
+        exit_code({"one": bad, "other": bad})
+
+
+@pytest.mark.parametrize(
+    "other", ["can't install", results(a="passed", complete=False), results(), results(a="not_run")]
+)
 def test_a_release_that_did_not_run_to_the_end_is_never_clean(other):
     with pytest.raises(UnableError, match="new"):
         exit_code({"old": results(a="passed"), "new": other})
