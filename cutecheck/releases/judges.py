@@ -73,7 +73,7 @@ class PytestJudge:
 
 
 def is_script(argument: str) -> bool:
-    """Any file but Python that defines a test and never calls it: as a script, that would always pass."""
+    """Any file but Python that defines a test, and either has pytest's kind of name or never calls it."""
     path = Path(argument)
     if argument.startswith("-") or "::" in argument or not path.is_file():
         return False
@@ -86,4 +86,7 @@ def is_script(argument: str) -> bool:
     definitions = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
     defined = {node.name for node in nodes if isinstance(node, definitions)}
     used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
-    return not any(name.startswith(("test", "Test")) for name in defined - used)
+    # As a script, a file of tests would run only those that it calls itself.
+    is_named_for_pytest = path.match("test_*.py") or path.match("*_test.py")
+    names = defined if is_named_for_pytest else defined - used
+    return not any(name.startswith(("test", "Test")) for name in names)

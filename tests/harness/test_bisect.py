@@ -137,16 +137,18 @@ def test_a_release_is_good_only_if_what_failed_on_the_bad_one_passed(middle, ver
 
 
 @pytest.mark.parametrize(
-    ("source", "expected"),
+    ("name", "source", "expected"),
     [
-        ("import sys\nsys.exit(1)", True),
-        ("def test_it(): ...\ntest_it()", True),
-        ("def test_it(): ...", False),
-        ("from shared import Checks\nclass TestIt(Checks): ...", False),
+        ("test_it.py", "import sys\nsys.exit(1)", True),
+        ("bug.py", "def test_it(): ...\ntest_it()", True),
+        ("test_it.py", "def test_it(): ...\nif __name__ == '__main__': test_it()", False),
+        ("it_test.py", "def test_it(): ...\ntest_it()", False),
+        ("bug.py", "def test_it(): ...", False),
+        ("bug.py", "from shared import Checks\nclass TestIt(Checks): ...", False),
     ],
 )
-def test_a_file_of_tests_is_not_run_as_a_script(source, expected, tmp_path):
-    assert is_script(str(write(tmp_path, {"test_it.py": source}) / "test_it.py")) == expected
+def test_a_file_of_tests_is_not_run_as_a_script(name, source, expected, tmp_path):
+    assert is_script(str(write(tmp_path, {name: source}) / name)) == expected
 
 
 def test_the_ledger_is_found_from_any_folder(tmp_path, monkeypatch):
