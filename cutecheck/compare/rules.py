@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cutecheck.compare.changes import Change, Comparison, Kind
 from cutecheck.compare.performance import benchmark_changes, kernel_changes
-from cutecheck.report.causes import cause_key
+from cutecheck.report.causes import cause_key, wording
 from cutecheck.report.lookup import by_id, hiding_error
 from cutecheck.report.words import OUTCOME_WORDS, counted
 from cutecheck.results import LoadError, Results, TestResult
@@ -67,9 +67,10 @@ def _test_changes(old: Results, new: Results) -> Iterator[Change]:
 
 def _transition(old: TestResult | None, new: TestResult) -> Change | None:
     match old.outcome if old else "not_run", new.outcome:
-        case "failed", "failed":
-            same = old and cause_key(old.id, old.reason) == cause_key(new.id, new.reason)
-            return Change(Kind.STILL_FAILING, new.id, new.reason, "" if same else "for another reason now")
+        case "failed", "failed" if old:
+            if wording(old.id, old.reason) == wording(new.id, new.reason):
+                return Change(Kind.STILL_FAILING, new.id, new.reason)
+            return Change(Kind.FAILURE, new.id, new.reason, f"failed for another reason before: {old.reason}")
         case before, after if before == after:
             return None
         case _, "failed":

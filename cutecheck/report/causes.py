@@ -16,6 +16,7 @@ WORD_WITH_DIGIT = rf"(?:(?<![\w.])(?=[a-z_.]*+\d)\w++(?:\.\w++)*+|{CASE})"
 PATH = r"(?<![\w/])/[^\s:'\"()]++"
 # A run of such words is one value, since a shape or a layout may have any number of them.
 VALUE = re.compile(rf"({PATH}|[(\[]{{0,8}}-?{WORD_WITH_DIGIT}(?:[-\s,:@()\[\]]++{WORD_WITH_DIGIT})*+[)\]]*+)")
+OTHER_VALUE = re.compile(r"(?<![\w.~-])[\w.~-]*+/[^\s:'\"()]++|\b(?i:nan|inf)\b")  # a relative path, too
 
 
 @dataclass
@@ -35,6 +36,12 @@ def by_cause(members: Iterable[Member], describe: Callable[[Member], tuple[str, 
 
 def cause_key(test_id: str, reason: str) -> tuple[str, ...]:
     return _pieces(_without_case(test_id, reason))[::2]
+
+
+def wording(test_id: str, reason: str) -> list[str]:
+    """Looser than `cause_key`, for where a difference is an alarm: a list of floats may have any length."""
+    fixed = VALUE.split(OTHER_VALUE.sub("0", _without_case(test_id, reason)))[::2]
+    return re.findall(r"[^\W\d]\w*|[<>=!]+", " ".join(fixed))
 
 
 def _group(members: list[Member], described: list[tuple[str, str]]) -> Group[Member]:

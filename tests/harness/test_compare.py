@@ -42,10 +42,21 @@ def test_a_pass_on_one_worker_does_not_hide_a_failure_on_another():
     assert judged(run(case("a")), run(case("a", "failed"), case("a"))) == (1, [Kind.FAILURE])
 
 
-def test_an_old_failure_with_another_cause_is_pointed_out():
-    old = run(case("a", "failed", "3 values are wrong"))
-    assert "another reason" in as_text(compare(old, run(case("a", "failed", "SIGSEGV"))))
-    assert "another reason" not in as_text(compare(old, run(case("a", "failed", "4 values are wrong"))))
+@pytest.mark.parametrize(
+    ("before", "after", "is_new"),
+    [
+        ("3 values are wrong", "the process died with SIGSEGV", True),
+        ("died with SIGABRT", "died with SIGSEGV", True),
+        ("assert 1 == 2", "assert 1 < 0", True),
+        ("3 values are wrong", "1,024 values are wrong", False),
+        ("got 0.5, right is 1e+05", "got nan, right is -inf", False),
+        ("got tensor([1., 2.])", "got tensor([-1.5, 2., 3.])", False),
+        ("no '/tmp/abc/k.o' in build/abc", "no '/var/k.o' in ../out/xyz", False),
+    ],
+)
+def test_an_old_failure_is_new_if_more_than_its_numbers_and_paths_changed(before, after, is_new):
+    old, new = (run(case("steady", "failed", reason)) for reason in (before, after))
+    assert judged(old, new) == ((1, [Kind.FAILURE]) if is_new else (0, [Kind.STILL_FAILING]))
 
 
 @pytest.mark.parametrize(
