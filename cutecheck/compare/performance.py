@@ -1,6 +1,7 @@
 """Changes that leave every bit right: in a kernel's code and resources, and in the benchmark."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cutecheck.compare.changes import Change, Kind
 from cutecheck.results import KernelResult, Measurement, Results
@@ -62,13 +63,37 @@ def benchmark_changes(old: Results, new: Results) -> Iterator[Change]:
             )
 
 
+def standing_figures(old: Results, new: Results) -> list[Measurement]:
+    """The old figure stands until one beats it by more than the noise, which a lucky run does not."""
+    earlier = {(_name(before), before.gpu): before for before in old.bench}
+    pairs = [(earlier.get((_name(after), after.gpu), after), after) for after in new.bench]
+    return [after if _is_faster(before, after) else before for before, after in pairs] or old.bench
+
+
+def with_stacks_of(other: Results, kernels: dict[str, KernelResult]) -> dict[str, KernelResult]:
+    """Fill in each stack that was not measured, from the same kernel of another run."""
+    return kernels | {
+        name: replace(kernel, stack_bytes=known.stack_bytes)
+        for name, kernel in kernels.items()
+        if kernel.stack_bytes is None and (known := other.kernels.get(name)) and known.target == kernel.target
+    }
+
+
+def _noise(before: Measurement, after: Measurement) -> float:
+    """Each run's noise is already that of a difference between two runs."""
+    return max(before.noise, after.noise)
+
+
+def _is_faster(before: Measurement, after: Measurement) -> bool:
+    return after.ratio > before.ratio + _noise(before, after)
+
+
 def _speed_change(before: Measurement, after: Measurement) -> Change:
-    # Each run's noise is already that of a difference between two runs.
-    noise = max(before.noise, after.noise)
+    noise = _noise(before, after)
     figures = f"{before.ratio:.3f} -> {after.ratio:.3f}, noise {noise:.3f}"
     if after.ratio < before.ratio - noise:
         return Change(Kind.SLOWER, _name(after), "the ratio fell by more than the noise", figures)
-    cause = "faster" if after.ratio > before.ratio + noise else "within the noise"
+    cause = "faster" if _is_faster(before, after) else "within the noise"
     return Change(Kind.BENCHMARK, _name(after), cause, figures)
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from cutecheck.compare.performance import standing_figures, with_stacks_of
 from cutecheck.errors import UnableError
-from cutecheck.files import writable_folder, write_atomically
+from cutecheck.files import writable_folder
 from cutecheck.releases.job import gap
 from cutecheck.results import FILE_NAME, Results, load
 
@@ -48,16 +49,24 @@ class Archive:
             raise UnableError(f"{self.folder} holds no night to accept")
         return night
 
-    def accept(self, night: Path) -> None:
-        """Failures can be accepted. A gap can't: it would hide whatever breaks in it later."""
+    def accept(self, night: Path, keep_figures: bool = False) -> None:
+        """Failures can be accepted. A gap can't: it would hide whatever breaks in it later.
+
+        Without `keep_figures`, many small slowdowns, or one night that measures nothing, lower the bar.
+        """
         for role in ROLES:
             if not (night / role / FILE_NAME).exists():
                 raise UnableError(f"can't accept {night}: the {role} release did not run")
             if why := gap(load(night / role)):
                 raise UnableError(f"can't accept {night}: on the {role} release, {why}")
-        writable_folder(self.folder / "baseline")
+        folder = writable_folder(self.folder / "baseline")
         for role in ROLES:
-            write_atomically(self._baseline_file(role), (night / role / FILE_NAME).read_bytes())
+            results = load(night / role)
+            if keep_figures and (earlier := self.baseline(role)):
+                results.bench = standing_figures(earlier, results)
+                results.kernels = with_stacks_of(earlier, results.kernels)
+            results.save(folder)
+            (folder / FILE_NAME).replace(self._baseline_file(role))
 
     def _baseline_file(self, role: str) -> Path:
         return self.folder / "baseline" / f"{role}.json"

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cutecheck.compare import Comparison, as_markdown, as_text, compare
+from cutecheck.compare.performance import with_stacks_of
 from cutecheck.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
 from cutecheck.files import write_atomically
 from cutecheck.releases import index
@@ -40,6 +41,7 @@ class Finding:
     comparison: Comparison | None = None
     faults: list[str] = field(default_factory=list)
     obstacles: list[str] = field(default_factory=list)
+    can_be_accepted: bool = False  # a fault of the hunt or the benchmark comes back whatever the baseline
 
     @property
     def title(self) -> str:
@@ -60,10 +62,10 @@ def run_night(plan: Plan, archive: Archive) -> int:
     night = archive.start_night()
     pinned = _examine(plan, Finding("pinned"), plan.pinned, night, baselines["pinned"])
     findings = [pinned]
-    if pinned.results and pinned.results.errors and not pinned.faults:
+    if pinned.results and pinned.results.errors and not (pinned.results.tests or pinned.faults):
         return _conclude(findings, night, archive)  # no release is known to load these tests
     wanted = plan.newest or Latest(_cuda(pinned.results.environment) if pinned.results else DEFAULT_CUDA)
-    newest = _examine(plan, Finding("newest"), wanted, night, baselines["newest"], pinned)
+    newest = _examine(plan, Finding("newest"), wanted, night, _newest_reference(baselines, pinned), pinned)
     if newest is not pinned:
         findings.append(newest)
     if plan.hunt_seconds and newest.results:
@@ -71,12 +73,27 @@ def run_night(plan: Plan, archive: Archive) -> int:
     return _conclude(findings, night, archive)
 
 
+def _newest_reference(baselines: dict[str, Results | None], pinned: Finding) -> Results | None:
+    """Its own baseline, and tonight's pinned results for whatever that says nothing about."""
+    baseline, tonight = baselines["newest"], pinned.results
+    if not (baseline and tonight):
+        return baseline or tonight
+    # A test that ran in the pinned baseline alone is a difference that has been accepted.
+    ran = {test.id for run in baselines.values() if run for test in run.tests if test.outcome != "not_run"}
+    return replace(
+        baseline,
+        tests=baseline.tests + [test for test in tonight.tests if test.id not in ran],
+        kernels=tonight.kernels | with_stacks_of(tonight, baseline.kernels),
+        bench=baseline.bench or tonight.bench,
+    )
+
+
 def _examine(
     plan: Plan,
     finding: Finding,
     wanted: Wanted,
     night: Path,
-    baseline: Results | None,
+    reference: Results | None,
     pinned: Finding | None = None,
 ) -> Finding:
     folder = night / finding.role
@@ -94,7 +111,7 @@ def _examine(
     except UnableError as error:
         finding.obstacles.append(str(error))
     if finding.results:
-        _judge(finding, finding.results, baseline or (pinned.results if pinned else None))
+        _judge(finding, finding.results, reference)
     return finding
 
 
@@ -123,7 +140,8 @@ def _hunt(plan: Plan, finding: Finding, night: Path) -> None:
     print(f"{finding.title}: hunting for {plan.hunt_seconds} s", flush=True)
     try:
         if plan.job.run_command(finding.build, command, night / "hunt.log"):
-            finding.faults.append(f"the hunt found something new: see {night / 'hunt.log'}")
+            advice = "to silence a finding, put its script in a folder for `--known`"
+            finding.faults.append(f"the hunt found something new: see {night / 'hunt.log'} ({advice})")
     except UnableError as error:
         finding.obstacles.append(str(error))
 
@@ -135,31 +153,34 @@ def _judge(finding: Finding, results: Results, reference: Results | None) -> Non
         finding.comparison = comparison = compare(reference, results)
         if comparison.regressed:
             finding.faults.append(comparison.verdict.rstrip("."))
+            finding.can_be_accepted = True
     elif not results.errors and (failures := [test for test in results.tests if test.outcome == "failed"]):
         first = f"{failures[0].id}: {failures[0].reason}"
         finding.faults.append(f"{len(failures):,} failed, with no baseline yet; the first is {first}")
+        finding.can_be_accepted = True
 
 
 def _conclude(findings: list[Finding], night: Path, archive: Archive) -> int:
     worst = min(findings, key=lambda finding: (EXIT_WRONG, EXIT_UNABLE, EXIT_CLEAN).index(finding.exit_code))
     if worst.exit_code == EXIT_CLEAN:
-        archive.accept(night)
+        archive.accept(night, keep_figures=True)
         worst = findings[-1]
     _write_reports(findings, worst, night, archive.folder)
     for finding in findings:
         if finding.comparison:
             print(f"\n== {finding.title}\n{as_text(finding.comparison)}")
     print("", *(f"{finding.title}: {finding.verdict}" for finding in findings), sep="\n")
-    print(f"{_baseline_news(worst)} The report is {archive.folder / 'report.html'}", flush=True)
+    print(f"{_baseline_news(findings)} The report is {archive.folder / 'report.html'}", flush=True)
     if worst.exit_code == EXIT_UNABLE:
         raise UnableError(f"{worst.title}: {worst.verdict}")
     return worst.exit_code
 
 
-def _baseline_news(worst: Finding) -> str:
-    if worst.exit_code == EXIT_CLEAN:
+def _baseline_news(findings: list[Finding]) -> str:
+    if all(finding.exit_code == EXIT_CLEAN for finding in findings):
         return "This night is the new baseline."
-    return "The baseline stays." + (" `nightly --accept` would move it." if not worst.obstacles else "")
+    would_help = any(one.can_be_accepted for one in findings) and not any(one.obstacles for one in findings)
+    return "The baseline stays." + (" `nightly --accept` would move it." if would_help else "")
 
 
 def _write_reports(findings: list[Finding], worst: Finding, night: Path, latest: Path) -> None:
@@ -178,7 +199,17 @@ def _page(finding: Finding) -> str:
         return render_matrix({finding.title: finding.verdict})
     # The hunt's verdict, for one, is in no test.
     news = [] if finding.exit_code == EXIT_CLEAN else [f"{finding.title}: {finding.verdict}"]
-    return render_run(replace(finding.results, warnings=news + finding.results.warnings), finding.comparison)
+    results = replace(finding.results, warnings=news + finding.results.warnings)
+    return render_run(results, finding.comparison, _headline(finding, results))
+
+
+def _headline(finding: Finding, results: Results) -> str:
+    """Nothing where the comparison's or the run's own headline agrees with the night."""
+    if finding.faults:
+        return "" if finding.comparison and finding.comparison.regressed else "FAILED"
+    if finding.obstacles:
+        return "" if gap(results) else "INCOMPLETE"
+    return "No new failure" if results.count()["failed"] else ""
 
 
 def _markdown(finding: Finding) -> str:

@@ -15,12 +15,14 @@ from cutecheck.results import Results, TestResult
 LONGEST_MESSAGE = 20_000  # characters
 
 
-def render_run(results: Results, comparison: Comparison | None = None) -> str:
+def render_run(results: Results, comparison: Comparison | None = None, headline: str = "") -> str:
+    """A `headline` overrules the run's own, for a verdict that rests on more than its tests."""
     return _render(
         "run.html",
         {"": results},
         run=results,
         comparison=comparison,
+        headline=headline,
         blocks=outline(comparison) if comparison else [],
     )
 

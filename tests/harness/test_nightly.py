@@ -1,17 +1,19 @@
 """`cutecheck nightly`: what a night exits with, and when the baseline moves."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 
 import pytest
 from fake_library import FILES, MISCOMPILES, WORKS, files_in, library
-from fake_releases import cutecheck, dsl_folder, publish, results, use_index
+from fake_releases import cutecheck, dsl_folder, lacking, publish, results, use_index
+from sample_results import timed
 
 from cutecheck.errors import UnableError
 from cutecheck.releases.baseline import open_archive
 from cutecheck.releases.names import parse
 from cutecheck.releases.nightly import Plan, run_night
 from cutecheck.report import write_outputs
-from cutecheck.results import load
+from cutecheck.results import KernelResult, load
 
 CLEAN, BROKEN = results(a="passed", b="passed"), results(a="passed", b="failed")
 WONT_LOAD = results(error="ImportError: gone")
@@ -27,7 +29,7 @@ class CannedJob:
     """For each release its results, or why it can't run."""
 
     answers: dict
-    finds_fault: bool = False
+    finds_fault: bool | str = False
     commands: list = field(default_factory=list)
 
     def run(self, build, folder):
@@ -39,6 +41,8 @@ class CannedJob:
 
     def run_command(self, build, arguments, log):
         self.commands.append((str(build), arguments[0]))
+        if isinstance(self.finds_fault, str):
+            raise UnableError(self.finds_fault)
         return self.finds_fault
 
 
@@ -49,10 +53,11 @@ def out(tmp_path):
 
 @pytest.fixture
 def night(out):
-    def run(pinned, newest):
+    def run(pinned, newest, hunt=False):
+        job = CannedJob({"1": pinned, "2": newest}, hunt)
         try:
             with open_archive(out) as archive:
-                return run_night(Plan(CannedJob({"1": pinned, "2": newest}), parse("1"), parse("2")), archive)
+                return run_night(Plan(job, parse("1"), parse("2"), hunt_seconds=bool(hunt)), archive)
         except UnableError:
             return 2
 
@@ -61,6 +66,19 @@ def night(out):
 
 def baseline(out):
     return {path.name: path.read_bytes() for path in out.glob("baseline/*")}
+
+
+def accept(out):
+    with open_archive(out) as archive:
+        archive.accept(archive.last_night())
+
+
+def built(stack, target="sm_90a"):
+    return replace(CLEAN, kernels={"gemm": KernelResult(target, "aa", 32, stack, 0)})
+
+
+def at_speed(ratio, **fields):
+    return replace(CLEAN, bench=[timed(ratio, noise=0.03, **fields)])
 
 
 def test_three_nights_of_a_library_with_a_bad_prerelease_on_the_second(shelf, tmp_path, out):
@@ -104,6 +122,8 @@ def test_a_project_that_the_pinned_release_cant_import_gets_one_line(tmp_path, o
         (CLEAN, "can't install", 2),
         (WONT_LOAD, results(error="OSError: another"), 2),
         (WONT_LOAD, BROKEN, 2),
+        (lacking("test_opt.py"), lacking("test_opt.py"), 2),
+        (lacking("test_opt.py"), lacking("test_opt.py", "test_new.py"), 1),
         (results(a="not_run"), results(a="not_run"), 2),
     ],
 )
@@ -164,3 +184,56 @@ def test_the_benchmark_runs_on_both_releases_and_the_hunt_on_the_newest(finds_fa
         code = run_night(Plan(job, parse("1"), parse("2"), bench=True, hunt_seconds=1), archive)
     assert job.commands == [("1", "bench"), ("2", "bench"), ("2", "hunt")]
     assert code == finds_fault == ("the hunt found" in (out / "summary.md").read_text())
+
+
+@pytest.mark.parametrize(
+    ("before", "pinned", "newest"),
+    [
+        (results(a="passed"), CLEAN, results(a="passed", b="not_run")),
+        (results(a="passed"), CLEAN, results(a="passed")),
+        (results(a="passed", b="not_run"), CLEAN, results(a="passed", b="not_run")),
+        (CLEAN, built(0), built(64)),
+        (built(None), built(0), built(64)),
+        (CLEAN, at_speed(1), at_speed(0.5)),
+    ],
+)
+def test_what_the_baseline_lacks_is_held_against_the_pinned_release(before, pinned, newest, night, out):
+    assert [night(before, before), night(pinned, newest)] == [0, 1]
+    accept(out)
+    assert [night(pinned, newest), night(pinned, newest)] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("runs", "code"),
+    [
+        ([at_speed(1), at_speed(0.975), at_speed(0.95)], 1),
+        ([at_speed(1), CLEAN, at_speed(0.5)], 1),
+        ([at_speed(1), at_speed(1.025), at_speed(0.975)], 0),
+        ([at_speed(1), at_speed(1.1), at_speed(1)], 1),
+        ([at_speed(1), at_speed(0.8, gpu="H100"), at_speed(0.5, gpu="H100")], 1),
+        ([built(0), built(None), built(64)], 1),
+        ([built(0), built(None, "sm_80"), built(64, "sm_80")], 0),
+    ],
+)
+def test_only_accepting_lowers_the_baselines_figures(runs, code, night, out):
+    assert [night(run, run) for run in runs] == [0, 0, code]
+    accept(out)
+    assert night(runs[-1], runs[-1]) == 0
+
+
+def headline(out):
+    page = (out / "report.html").read_text()
+    shown = re.search("<h1>(.*)</h1>", page)[1]
+    assert f"<title>{shown.partition(':')[0]} " in page
+    return shown
+
+
+def test_the_headline_and_the_advice_follow_the_night(night, out, capsys):
+    assert (night(CLEAN, CLEAN, hunt=True), headline(out)) == (1, "FAILED")
+    said = capsys.readouterr().out
+    assert "--known" in said and "--accept" not in said
+    assert (night(CLEAN, CLEAN, hunt="it could not run"), headline(out)) == (2, "INCOMPLETE")
+    assert (night(CLEAN, BROKEN), headline(out)) == (1, "REGRESSED: 1 new failure.")
+    assert "--accept" in capsys.readouterr().out
+    accept(out)
+    assert (night(CLEAN, BROKEN), headline(out)) == (0, "No new failure")
