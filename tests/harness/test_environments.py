@@ -120,7 +120,11 @@ def test_pythonpath_is_kept_but_its_dsl_loses(shelf, tmp_path, monkeypatch):
 
 
 def test_a_checkouts_kernels_stay_out(tmp_path, monkeypatch):
+    """The caller's packages are left out: an editable install of the checkout would rightly bring them."""
     monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setattr(site, "getsitepackages", list)
+    monkeypatch.setattr(site, "getusersitepackages", lambda: str(tmp_path))
+    monkeypatch.syspath_prepend(paths.SUITE_ROOT)
     specs = "[bool(importlib.util.find_spec(name)) for name in ('cutecheck', 'kernels')]"
     assert evaluate(dsl_folder(tmp_path / "dsl"), specs, "importlib.util") == [True, False]
 
