@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from cutecheck.oracle.formats import FORMATS, bits, decode
+from cutecheck.oracle.fragments import require_mma
 from cutecheck.oracle.instructions import FP8, Mma
 
 CONFIRMED_CAPABILITIES = ((9, 0),)
@@ -22,12 +23,20 @@ class Rule:
 
 def multiply_accumulate(mma: Mma, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
     """What Hopper gives for A x B + C. A K longer than the instruction's is a chain of instructions."""
+    require_mma(mma)
     if mma.accumulator == "f64":
         raise ValueError(f"the oracle has no arithmetic for {mma.name}")
     for name, values in zip((mma.a, mma.b, mma.accumulator), (a, b, c), strict=True):
+        if not isinstance(values, np.ndarray):
+            raise ValueError(f"{mma.name} takes numpy arrays, not a {type(values).__name__}")
         if values.dtype != FORMATS[name].storage:
             raise ValueError(f"{mma.name} takes {name} as {FORMATS[name].storage}, not as {values.dtype}")
-    if c.shape != (len(a), b.shape[1]) or a.shape[1] != len(b) or len(b) % mma.k:
+    if (
+        (a.ndim, b.ndim) != (2, 2)
+        or c.shape != (len(a), b.shape[1])
+        or a.shape[1] != len(b)
+        or len(b) % mma.k
+    ):
         raise ValueError(f"A {a.shape} x B {b.shape} + C {c.shape} is no product in steps of K = {mma.k}")
     x, y, total = decode(mma.a, a), decode(mma.b, b), decode(mma.accumulator, c)
     with np.errstate(all="ignore"):
@@ -73,7 +82,9 @@ def reference_and_bound(
 
 def _instruction(mma: Mma, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
     if mma.accumulator == "s32":
-        return np.clip(x @ y + z, -(2**31), 2**31 - 1)
+        if mma.family == "wgmma":  # the DSL always emits it with .satfinite
+            return np.clip(x @ y + z, -(2**31), 2**31 - 1)
+        return (x @ y + z + 2**31) % 2**32 - 2**31
     if mma.a in FP8 and mma.family == "mma":
         return _widened_fp8(mma, x, y, z)
     rule = Rule(32, 13, 13) if mma.a in FP8 else Rule(32 // mma.input_size, 25, 23)

@@ -11,6 +11,11 @@ from cutecheck.oracle.instructions import Mma
 MAPPED_OPERANDS = {"mma": ("A", "B", "C"), "wgmma": ("A", "C"), "mma.sp": ("C",)}
 
 
+def require_mma(mma: object) -> None:
+    if not isinstance(mma, Mma):
+        raise ValueError(f"the MMA must be what instruction(name) returns, not {mma!r}")
+
+
 def fragment_map(mma: Mma, operand: str) -> np.ndarray:
     """For WGMMA, A's is that of its register form, and B has none.
 
@@ -18,6 +23,7 @@ def fragment_map(mma: Mma, operand: str) -> np.ndarray:
     >>> fragment_map(instruction("mma.m16n8k16.f32.f16.f16"), "C")[5].tolist()
     [[1, 2], [1, 3], [9, 2], [9, 3]]
     """
+    require_mma(mma)
     if operand not in MAPPED_OPERANDS[mma.family]:
         raise ValueError(f"{mma.name} has no fragment map for {operand!r}")
     rows, columns = {"A": (mma.m, mma.k), "B": (mma.k, mma.n), "C": (mma.m, mma.n)}[operand]

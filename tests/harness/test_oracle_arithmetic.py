@@ -71,6 +71,9 @@ def test_it_equals_the_rule_in_fractions(name, kind):
         (TF32, [1 + 2**-10 + 2**-11], [1], 0, 1 + 2**-10),
         ("mma.m16n8k16.f16.f16.f16", [3 * 2**-11], [1], 1, 1 + 2**-9),
         ("wgmma.m64n8k32.s32.s8.u8", [-100], [200], -(2**31) + 5, -(2**31)),
+        ("mma.m16n8k32.s32.s8.u8", [-100], [200], -(2**31) + 5, 2**31 - 19995),
+        ("mma.m16n8k16.s32.s8.s8", [1], [1], 2**31 - 1, -(2**31)),
+        ("mma.m16n8k16.s32.s8.s8", [-3], [5], 1, -14),
     ],
 )
 def test_a_probe(name, a, b, c, right):
@@ -88,6 +91,12 @@ def test_operands_of_another_type_or_shape_are_refused():
         multiply_accumulate(instruction(F16), c, a, c)
     with pytest.raises(ValueError, match="no product"):
         multiply_accumulate(instruction(F16), a, a, c[:1])
+    with pytest.raises(ValueError, match="no product"):
+        multiply_accumulate(instruction(F16), a, a[0], c)
+    with pytest.raises(ValueError, match="not a list"):
+        multiply_accumulate(instruction(F16), a, a.tolist(), c)
+    with pytest.raises(ValueError, match=r"what instruction\(name\) returns"):
+        multiply_accumulate(F16, a, a, c)
 
 
 @pytest.mark.parametrize("kind", FLOAT_KINDS)

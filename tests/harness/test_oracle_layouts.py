@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cutecheck.cases.tiled_mma import TILING_CASES
-from cutecheck.oracle import fragment_map, instruction
+from cutecheck.oracle import fragment_map, instruction, to_fragments
 from cutecheck.oracle.fragments import MAPPED_OPERANDS, matrix_copy_map
 from cutecheck.oracle.instructions import every_mma
 from cutecheck.oracle.shared_memory import SWIZZLES, from_image, swizzled, tile_offsets, to_image
@@ -124,3 +124,17 @@ def test_a_tile_fills_its_image_and_comes_back(major, width):
 def test_a_box_past_the_edge_is_filled_with_zeros():
     images = box_images(np.arange(1, 10, dtype=np.int32).reshape(3, 3), (2, 2), 0)
     assert images.tolist() == [[1, 2, 4, 5], [3, 0, 6, 0], [7, 8, 0, 0], [9, 0, 0, 0]]
+
+
+def test_a_name_is_refused_in_place_of_an_instruction():
+    with pytest.raises(ValueError, match=r"what instruction\(name\) returns"):
+        fragment_map("mma.m16n8k16.f32.f16.f16", "A")
+
+
+@pytest.mark.parametrize("shape", [(8, 16), (16, 16), (128,), (16, 8, 1)])
+def test_a_matrix_that_does_not_fit_its_map_is_refused(shape):
+    where = fragment_map(instruction("mma.m16n8k16.f32.f16.f16"), "B")
+    with pytest.raises(ValueError, match=r"of shape \(16, 8\), not"):
+        to_fragments(np.zeros(shape), where)
+    with pytest.raises(ValueError, match="as fragment_map returns"):
+        to_fragments(where, np.zeros(shape))
