@@ -44,6 +44,7 @@ class Guarded:
         name: str = "output",
     ) -> torch.Tensor:
         """It starts as poison, or as `initial` for a kernel that works in place."""
+        _require_real(_numpy_type(dtype), name)
         values = None if initial is None else _as_array(initial)
         return self._allocate(name, _numpy_type(dtype), tuple(shape), values, is_output=True)
 
@@ -64,6 +65,7 @@ class Guarded:
         if not own:
             raise ValueError("check takes a tensor that output() returned")
         own.checked, right = True, _as_array(expected)
+        _require_real(right.dtype, "the reference")
         if right.shape != own.memory.shape:
             raise ValueError(
                 f"the reference has shape {right.shape}, and {own.memory.name} {own.memory.shape}"
@@ -72,8 +74,10 @@ class Guarded:
             raise ValueError(f"a tolerance must be finite and not negative, not rtol={rtol}, atol={atol}")
         self._require_contained()
         got, right = np.atleast_1d(_as_array(output), right)
-        untouched = ~differing_bits(got, np.atleast_1d(own.memory.elements(own.before)))
-        poisoned = untouched & ~differing_bits(got, own.memory.elements(own.memory.image(None, True)))
+        before = np.atleast_1d(own.memory.elements(own.before))
+        untouched = ~differing_bits(got, before)
+        was_poison = ~differing_bits(before, own.memory.elements(own.memory.image(None, True)))
+        poisoned = untouched & was_poison
         if rtol or atol:
             magnitude = np.abs(np.nan_to_num(right.astype(np.float64), posinf=0, neginf=0))
             wrong = beyond_bound(got, right, atol + rtol * magnitude)
@@ -82,8 +86,15 @@ class Guarded:
         else:
             right = right.astype(got.dtype)
             wrong = differing_bits(got, right) & ~(np.isnan(got) & np.isnan(right))
-        if got.dtype.kind not in "iu":
-            wrong |= poisoned  # it must not pass for an expected NaN, or for True
+        if got.dtype.kind in "iu":  # its poison is a value too, which `initial` or a right kernel may hold
+            poisoned &= was_poison.all() & (poisoned.all() | (got != right))
+            if poisoned.any() and not wrong.any():
+                raise CheckError(
+                    f"{own.memory.name}: {int(poisoned.sum()):,} of {got.size:,} values are still the poison "
+                    f"{got[poisoned][0]}, as if never written. If the kernel writes that value, "
+                    "start the output from another with `initial`"
+                )
+        wrong |= poisoned  # it must not pass for an expected NaN, or for True
         naming = Naming(own.memory.name, () if coordinates is None else ("thread", "value"), coordinates)
         require_right(naming, got, right, wrong, untouched)
         self._compared += got.size
@@ -112,6 +123,14 @@ class Guarded:
             x.memory.require_contained(x.before, x.buffer.cpu().numpy(), x.is_output)
 
 
+def _require_real(dtype: np.dtype, name: str) -> None:
+    if "complex" in dtype.name:
+        raise ValueError(
+            f"{name} is {dtype}, and only real types are compared: give the kernel torch.view_as_complex "
+            "of a real output, and check that output against torch.view_as_real of the reference"
+        )
+
+
 def _numpy_type(dtype: torch.dtype) -> np.dtype:
     name = str(dtype).removeprefix("torch.")
     return np.dtype(getattr(ml_dtypes, name, name))
@@ -120,5 +139,6 @@ def _numpy_type(dtype: torch.dtype) -> np.dtype:
 def _as_array(values: Any) -> np.ndarray:
     if not isinstance(values, torch.Tensor):
         return np.asarray(values)
-    raw = values.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy()
+    # One element counts as contiguous whatever its stride, but a view as bytes needs a stride of 1.
+    raw = values.detach().cpu().contiguous().as_strided((values.numel(),), (1,)).view(torch.uint8).numpy()
     return raw.view(_numpy_type(values.dtype)).reshape(values.shape)

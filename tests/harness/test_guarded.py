@@ -130,3 +130,53 @@ def test_misuse_is_named(tensors):
     ):
         with pytest.raises(ValueError, match=words):
             tensors.check(*arguments, **options)
+
+
+def test_a_complex_output_or_reference_is_refused(tensors):
+    with pytest.raises(ValueError, match=r"y is complex64.*view_as_complex"):
+        tensors.output((4,), torch.complex64, name="y")
+    with pytest.raises(ValueError, match="the reference is complex64"):
+        tensors.check(tensors.output((4,), torch.float32).fill_(1), torch.full((4,), 1 + 1j), rtol=1e-5)
+
+
+def test_complex_values_are_checked_as_pairs(tensors):
+    right, output = torch.full((4,), 1 + 1j), tensors.output((4, 2), torch.float32)
+    torch.view_as_complex(output).copy_(tensors.input(right).conj())
+    with pytest.raises(AssertionError, match="4 of 8 values are wrong"):
+        tensors.check(output, torch.view_as_real(right), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("written", "right", "atol"),
+    [(0, [165, 165], 0), (0, [165, 165], 1), (0, [166, 166], 1), (1, [7, 166], 1)],
+)
+def test_integer_poison_fails_if_it_is_everywhere_or_only_close(tensors, written, right, atol):
+    output = tensors.output((2,), torch.uint8)
+    output[:written] = 7
+    with pytest.raises(AssertionError, match=r"still the poison 165, as if never written.*`initial`"):
+        tensors.check(output, torch.tensor(right), atol=atol)
+
+
+@pytest.mark.parametrize(
+    ("initial", "written", "right", "atol"),
+    [
+        (None, [7, 165], [7, 165], 0),
+        (None, [7, 165], [8, 165], 1),
+        ([0, 0], [165, 165], [165, 166], 1),
+        ([0, 165], [7, 165], [7, 166], 1),
+    ],
+)
+def test_a_kernel_may_write_the_value_of_integer_poison(tensors, initial, written, right, atol):
+    output = tensors.output((2,), torch.uint8, initial=initial and torch.tensor(initial))
+    tensors.check(output.copy_(torch.tensor(written)), torch.tensor(right), atol=atol)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [lambda x: x[:1, 2], lambda x: x[1, 2], lambda x: x[1, 2].expand(1), lambda x: x[:0], lambda x: x.T],
+)
+def test_a_reference_may_have_any_strides(tensors, view):
+    right = view(torch.arange(10.0).reshape(2, 5))
+    output = tensors.output(right.shape, torch.float32).copy_(tensors.input(right))
+    tensors.check(output, right)
+    assert output.tolist() == right.tolist()
