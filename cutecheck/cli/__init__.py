@@ -27,7 +27,8 @@ def main() -> None:
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
         command = getattr(importlib.import_module(f"cutecheck.cli.{name}"), name)
         passes_on = name in TAKE_PYTEST_ARGUMENTS
-        settings = {"allow_extra_args": passes_on, "ignore_unknown_options": passes_on}
+        # An operand of `show` may be -1, so it refuses unknown options itself.
+        settings = {"allow_extra_args": passes_on, "ignore_unknown_options": passes_on or name == "show"}
         app.command(name, context_settings=settings)(command)
     try:
         app(prog_name="cutecheck")

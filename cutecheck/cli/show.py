@@ -1,6 +1,7 @@
 """`cutecheck show`."""
 
 import json
+import re
 import shutil
 import signal
 from pathlib import Path
@@ -31,6 +32,8 @@ def show(
     from cutecheck.show.svg import as_svg
     from cutecheck.show.text import as_text
 
+    if unknown := [word for word in instruction if re.match(r"-\D", word)]:
+        raise UnableError(f"show has no option {unknown[0]}; it takes --json and -o FILE")
     if output and output.suffix.lower() != ".svg" and (output.suffix or output.exists()):
         raise UnableError(f"-o writes an SVG, so it takes a name that ends in .svg, not {output}")
     chart = chart_of(" ".join(instruction))

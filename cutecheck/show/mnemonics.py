@@ -3,20 +3,37 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 from cutecheck.errors import UnableError
-from cutecheck.oracle.instructions import Mma, every_mma
+from cutecheck.oracle.instructions import FP8, INT8, INTEGER_N, Mma, Row, every_mma
 from cutecheck.show.charts import Chart, matrix_copy_chart, mma_chart, spelled
 
-OPCODE = re.compile(r"(?<![\w.])((?:wg)?mma|(?:ld|st)matrix)((?:\.[\w:]*)+|$)")
+OPCODE = re.compile(
+    r"(?<![\w.])((?:wg)?mma|(?:ld|st)matrix)(?!\.(?:fence|commit_group|wait_group)\b)((?:\.[\w:]*)+|$)"
+)
+COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 SHAPE, TYPE = re.compile(r"m(\d{1,9})n(\d{1,9})k(\d{1,9})"), re.compile(r"(?:bf|tf|[fsub])\d+|e\dm\d")
 ROUNDINGS = ("rn", "rz", "rm", "rp")
+INT4, SMALL_FLOATS = ("s4", "u4"), (*FP8, "e3m2", "e2m3", "e2m1")
 # Legal PTX that the oracle has no map of: the small shapes, the types below 8 bits, and most sparse forms.
-BEYOND_THE_TABLE = re.compile(
-    r"mma m8n8k4 f(16|32)\.f16\.f16|mma m8n8k16 s32(\.[su]8){2}|.*\.([su]4|b1|e2m1|e2m3|e3m2)\b.*"
-    r"|mma\.sp \S+ \w+\.(tf32|[su]8|e\dm\d)\..*|wgmma\.sp .*"
+BEYOND_THE_TABLE = (
+    Row("mma", 8, [8], [4], ["f16"], ["f16", "f32"], "sm_70"),
+    Row("mma", 8, [8], [16], INT8, ["s32"], "sm_75"),
+    Row("mma", 8, [8], [32], INT4, ["s32"], "sm_75"),
+    Row("mma", 16, [8], [32, 64], INT4, ["s32"], "sm_80"),
+    Row("mma", 8, [8], [128], ["b1"], ["s32"], "sm_75"),
+    Row("mma", 16, [8], [128, 256], ["b1"], ["s32"], "sm_80"),
+    Row("mma", 16, [8], [32], SMALL_FLOATS, ["f16", "f32"], "sm_120a"),
+    Row("mma", 16, [8], [64], ["e2m1"], ["f32"], "sm_120a"),
+    Row("mma.sp", 16, [8], [8, 16], ["tf32"], ["f32"], "sm_80"),
+    Row("mma.sp", 16, [8], [32, 64], INT8, ["s32"], "sm_80"),
+    Row("mma.sp", 16, [8], [64, 128], INT4, ["s32"], "sm_80"),
+    Row("mma.sp", 16, [8], [64], SMALL_FLOATS, ["f16", "f32"], "sm_120a"),
+    Row("mma.sp", 16, [8], [128], ["e2m1"], ["f32"], "sm_120a"),
+    Row("wgmma", 64, INTEGER_N, [256], ["b1"], ["s32"], "sm_90a"),
 )
 EXAMPLES = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 or ldmatrix.sync.aligned.m8n8.x4.shared.b16"
 NEAREST = 3
@@ -31,10 +48,14 @@ class Asked:
 
 
 def chart_of_mnemonic(typed: str) -> Chart:
-    """It may have operands, a predicate, or the quotes of inline assembly around it."""
-    text = re.sub(r"\\[nt]", " ", re.sub(r'"\s*"', "", typed.lower())).replace('"', " ").strip()
-    if not (found := OPCODE.search(text)):
-        what = f"{typed.strip()[:80]!r} is not an mma, wgmma, ldmatrix or stmatrix instruction"
+    """It may have operands, a predicate, comments, or the quotes of inline assembly around it."""
+    whole = typed.lower().replace(r"\n", "\n").replace(r"\t", " ")
+    for kept in (COMMENT.sub(" ", whole), whole):  # the instruction itself may be in a comment
+        text = re.sub(r'"\s*"', "", kept).replace('"', " ").strip()
+        if found := OPCODE.search(text):
+            break
+    else:
+        what = f"{typed.strip()[:80]!r} is not an mma, wgmma.mma_async, ldmatrix or stmatrix instruction"
         raise UnableError(f"{what}, which are those with fragments to show; try {_guessed(text)}")
     words = [word for word in found[2].split(".") if word not in ("", "sync", "aligned")]
     if found[1].endswith("matrix"):
@@ -43,7 +64,18 @@ def chart_of_mnemonic(typed: str) -> Chart:
     if rule := _broken_rule(asked):
         raise UnableError(f"{found[0]}: {rule}. The nearest legal ones are {_listed(_nearest(asked))}")
     (m, n, k), types = asked.shapes[0], ".".join(asked.types[:3])
-    return mma_chart(every_mma()[f"{asked.family}.m{m}n{n}k{k}.{types}"], _source_of_a(text[found.end() :]))
+    mma = every_mma()[f"{asked.family}.m{m}n{n}k{k}.{types}"]
+    return mma_chart(mma, _source_of_a(mma, text[found.end() :]))
+
+
+@cache
+def _unmapped() -> dict[str, Mma]:
+    """A sparse WGMMA is a dense one with twice the K."""
+    forms = [replace(x, family="wgmma.sp", k=2 * x.k) for x in every_mma().values() if x.family == "wgmma"]
+    for row in BEYOND_THE_TABLE:
+        choices = product(row.ns, row.ks, row.inputs, row.inputs, row.accumulators)
+        forms += [Mma(row.family, row.m, *choice, row.needs, in_dsl=False) for choice in choices]
+    return {mma.name: mma for mma in forms if mma.name not in every_mma()}
 
 
 def _sorted_out(family: str, words: list[str]) -> Asked:
@@ -60,15 +92,18 @@ def _broken_rule(asked: Asked) -> str:
     if len(asked.types) not in ((3,) if "wg" in name else (3, 4)):
         return f"{name} takes the types of {'D, A and B' if 'wg' in name else 'D, A, B and C'}, in that order"
     (m, n, k), (d, a, b, *c) = asked.shapes[0], asked.types
-    if BEYOND_THE_TABLE.fullmatch(f"{asked.family} m{m}n{n}k{k} {d}.{a}.{b}"):
+    c_fits = c in ([], [d]) or (d, a, c) == ("f32", "f16", ["f16"])  # m8n8k4 may widen its C
+    if c_fits and f"{asked.family}.m{m}n{n}k{k}.{d}.{a}.{b}" in _unmapped():
         return "PTX has such forms, but cutecheck has no map of them"
     legal = [mma for mma in every_mma().values() if mma.family == asked.family]
+    if all(mma.a != a for mma in legal):
+        legal += [mma for mma in _unmapped().values() if mma.family == asked.family]
     choices = (
         (a, "a", f"A of {name}"),
         (b, "b", f"with {a} for A, B"),
         (d, "accumulator", f"with {a} inputs, the accumulator"),
         (m, "m", f"M of {a} {name}"),
-        (k, "k", f"K of {a} {name}{f' with M = {m}' * (a == 'f64')}"),
+        (k, "k", f"K of {a} {name}{f' with M = {m}' * (a in ('f64', 'b1', *INT4))}"),
         (n, "n", f"N of {a} {name}"),
     )
     for value, field, subject in choices:
@@ -130,10 +165,18 @@ def _guessed(text: str) -> str:
     return _listed(_nearest(Asked(family, asked.shapes, asked.types, [])), "or")
 
 
-def _source_of_a(operands: str) -> str:
-    """Registers come in braces, or as the manual's `a`. Anything else is a descriptor."""
-    listed = re.sub(r"\{[^{}]*\}", "a", operands.partition(";")[0]).split(",")
-    return "" if len(listed) < 3 else "rmem" if listed[1].strip() == "a" else "smem"
+def _source_of_a(mma: Mma, operands: str) -> str:
+    """Registers come in braces, or as the manual's `a`. It is "" where the operands don't tell."""
+    text = re.sub(r"\{\w*\}", "?", operands.partition(";")[0])  # a format string's field may be anything
+    listed = [operand.strip() for operand in re.sub(r"\{+[^{}]*\}+", "{}", text).split(",")]
+    if len(listed) < 3:
+        return ""
+    if listed[1] in ("{}", "a"):
+        return "rmem"
+    # A shell expands braces away, which leaves D without them, or more operands than the descriptor form has.
+    most = 4 if mma.accumulator == "s32" else 8 if mma.input_size == 2 else 6
+    intact = listed[0] == "{}" and len(listed) <= most
+    return "smem" if re.fullmatch(r"[%$]?[\w-]+", listed[1]) and (intact or "desc" in listed[1]) else ""
 
 
 def _matrix_copy(opcode: str, family: str, words: list[str]) -> Chart:

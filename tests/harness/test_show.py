@@ -89,6 +89,8 @@ def test_every_matrix_copy_is_known():
         f'asm volatile(\n  "{F16} "\n  "{{%0, %1}},"\n  "{{%4}};\\n" : "=f"(d0));',
         '"mma.sync.aligned.m16n8k16"\n".row.col.f32.f16.f16.f32"',
         f"`{F16}`.",
+        f"// {F16}",
+        f"// as mma.sync does\n{F16}",
         "mma.m16n8k16.f32.f16.f16",
         "tests/mma_sync/test_mma_sync.py::test_ptx[mma.m16n8k16.f32.f16.f16]",
     ],
@@ -113,6 +115,34 @@ def test_an_instruction_is_taken_as_people_paste_it(typed):
 )
 def test_an_operand_in_shared_memory_is_left_out(typed, shown):
     assert "".join(chart_of(typed).as_json()) == shown
+
+
+@pytest.mark.parametrize(
+    ("operands", "said"),
+    [
+        ("{{$0,$1}}, {{$4,$5,$6,$7}}, $8, p, 1, 1, 1;", "B is"),
+        ("{{$0,$1}}, $4, $5, p, 1, 1, 0, 0;", "A and B are"),
+        ("{{{d0}, {d1}}}, {{{a0}, {a1}}}, {b}, p, 1, 1, 1;", "B is"),
+        ("{{{d}}}, {a}, {b}, p, 1, 1, 0, 0;", "A may be"),
+        ("{%0,%1}, // a, b; c\n {%4,%5,%6,%7}, %8, p;", "B is"),
+        ('{%0,%1}, // a, b\\n" "{%4,%5,%6,%7}, %8, p;', "B is"),
+        ("{%0,%1}, /* a, b */ %4, %5, p;", "A and B are"),
+        ("%f1, %f2, %f3, %f4, %r1, %r2, %r3, %r4, %rd2, 1, 1, 1, 0", "A may be"),
+        ("{%f1, %f2}, %r1, %r2, %r3, %r4, %rd2, 1, 1, 1, 0", "A may be"),
+        ("%f1 %f2, %r1 %r2 %r3 %r4, %rd2, 1, 1, 1, 0", "A may be"),
+        ("{%f1, %f2}, {%r1, %r2, %r3", "A may be"),
+    ],
+)
+def test_a_is_left_out_only_if_the_operands_say_so(operands, said):
+    chart = chart_of(f"{WGMMA} {operands}")
+    assert chart.notes[-1].startswith(said) and ("A" in chart.as_json()) == (said != "A and B are")
+
+
+@pytest.mark.parametrize(
+    "first", ["fence.sync.aligned", "commit_group.sync.aligned", "wait_group.sync.aligned 0"]
+)
+def test_the_synchronisation_before_a_wgmma_is_passed_over(first):
+    assert chart_of(f"wgmma.{first};\n{WGMMA} d, a, b-desc;").title == WGMMA
 
 
 def test_a_tiling_shows_every_thread_that_holds_an_element():
@@ -145,6 +175,14 @@ def test_a_tiling_shows_every_thread_that_holds_an_element():
         ("mma.m16n8k16.satfinite.f32.f16.f16.f32", "for integers alone", F16),
         ("mma.m16n8k16.f32", "takes the types of D, A, B and C", F16),
         ("mma.m16n8k64.row.col.s32.s4.s4.s32", "PTX has such forms", "m16n8k32.row.col.s32.s8.s8.s32"),
+        ("wgmma.sp.m64n8k32.f32.f16.f16", "PTX has such forms", "m64n8k16.f32.f16.f16"),
+        ("wgmma.m64n8k256.s32.b1.b1.and.popc", "PTX has such forms", "m64n8k32.s32.s8.s8"),
+        ("mma.m8n8k4.row.row.f32.f16.f16.f16", "PTX has such forms", "m16n8k8.row.col.f32.f16.f16.f32"),
+        ("wgmma.m64n7k99.f32.s4.s4", "u8 or b1, not s4", "m64n8k32.f32.e4m3.e4m3"),
+        ("wgmma.sp.m64n8k16.f32.f16.f16", "K of f16 wgmma.sp must be 32", "m64n8k16.f32.f16.f16"),
+        ("mma.m16n8k16.row.col.f32.u4.f16.f32", "B must be s4 or u4, not f16", F16),
+        ("mma.m16n8k16.s32.s4.s4.s32", "with M = 16 must be 32 or 64", "m16n8k16.row.col.s32.s8.s8.s32"),
+        ("mma.m16n8k32.s32.s4.s4.f32", "C must have D's type", "m16n8k32.row.col.s32.s8.s8.s32"),
         ("ldmatrix.m8n8.x8.trans.b16", "1, 2 or 4 matrices", "x4.trans.shared.b16"),
         ("stmatrix.m16n8.x1.trans.b8", "no .m16n8", "x1.trans.shared.b16"),
     ],
@@ -160,6 +198,7 @@ def test_an_illegal_instruction_gets_its_rule_and_the_nearest_legal_ones(typed, 
     ("typed", "said"),
     [
         ("", "is not an mma"),
+        ("wgmma.fence.sync.aligned;", "is not an mma"),
         ("cp.async.ca-4", "is not an mma"),
         ("wgmm.m64n24k16.f32.f16.f16", "try wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16"),
         ("mma.m16n8k16.f16.f16.f16-for_warps", "The nearest are mma.m16n8k16.f16.f16.f16-four_warps"),
@@ -216,3 +255,10 @@ def test_a_refusal_is_one_line_and_leaves_the_files_alone(typed, file, tmp_path)
     ended = show(typed, "-o", tmp_path / file)
     assert (ended.returncode, ended.stdout, len(ended.stderr.splitlines())) == (2, "", 1)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_an_operand_may_be_negative_but_a_mistyped_flag_is_refused():
+    ended = show(WGMMA, *f"{EIGHT}, %rd1, %rd2, p, -1, -1, 0, 0".split(), "--json")
+    assert (ended.returncode, list(json.loads(ended.stdout))) == (0, ["C"])
+    ended = show(F16, "--jsno")
+    assert (ended.returncode, ended.stdout) == (2, "") and "no option --jsno" in ended.stderr
