@@ -43,7 +43,7 @@ def read_ledger(folders: Iterable[Path]) -> dict[str, Entry]:
     for folder in dict.fromkeys(folder.resolve() for folder in folders):
         if not folder.is_dir():
             raise UnableError(f"the folder of known bugs {folder} does not exist")
-        for path in sorted(folder.glob("[!_.]*.py")):
+        for path in sorted(folder.glob("[!_.]*.[pP][yY]")):
             if path.stem in entries:
                 raise UnableError(f"{path} has the name of {entries[path.stem].path}: rename it")
             entries[path.stem] = read_entry(path)
@@ -84,7 +84,8 @@ def read_entry(path: Path) -> Entry:
 
 def _read_header(path: Path) -> dict[str, Any]:
     try:
-        header = HEADER.search(path.read_text(encoding="utf-8-sig"))
+        # A header copied from a web page has no-break spaces, which look right and are not TOML's.
+        header = HEADER.search(path.read_text(encoding="utf-8-sig").replace("\xa0", " "))
     except (OSError, UnicodeError) as error:
         raise UnableError(f"{path} can't be read as UTF-8 text: {error}") from error
     if not header:

@@ -65,6 +65,7 @@ def test_the_link_is_optional(tmp_path, upstream):
     [
         (b"\n", b"\r\n"),
         (b"\n", b" \t\n"),
+        (b" ", "\xa0".encode()),
         (b"# /// cutecheck", b"\xef\xbb\xbf# /// cutecheck"),
         (
             b"# /// cutecheck",
@@ -149,6 +150,11 @@ def test_a_folder_adds_its_scripts_once_and_not_its_helpers(tmp_path):
     for other in ("_helper.py", ".draft.py", "notes.txt"):
         (tmp_path / other).write_text("no header")
     assert set(read_ledger([LEDGER, tmp_path, tmp_path])) == {"mine", *read_ledger([LEDGER])}
+
+
+def test_an_extension_in_capitals_does_not_hide_a_script(tmp_path):
+    script(tmp_path).rename(tmp_path / "bug.PY")
+    assert list(read_ledger([tmp_path])) == ["bug"]
 
 
 def test_a_script_cannot_take_the_name_of_another(tmp_path):
