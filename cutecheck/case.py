@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cutecheck.comparison import Naming
+from cutecheck.oracle.formats import FORMATS
 from cutecheck.results import Depth
 
 Arrays = dict[str, np.ndarray]
@@ -29,6 +30,11 @@ class Operand:
     def __post_init__(self) -> None:
         compact = tuple(math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape)))
         object.__setattr__(self, "strides", self.strides or compact)
+
+    def thread_words(self, name: str = "") -> str:
+        """One thread's row of a [thread, value] operand, as `portable.wiring` names it."""
+        last = self.shape[1] * FORMATS[self.dtype].size // 4 - 1
+        return f"{name or self.name}0{f'-{last}' if last else ''}"
 
     @property
     def naming(self) -> Naming:
@@ -84,6 +90,10 @@ class Case:
 
     def expected_ptx(self) -> list[str] | set[str]:
         """The watched instructions in order, or as a set where the compiler may arrange the loops."""
+        raise NotImplementedError
+
+    def expected_wiring(self) -> list[str]:
+        """For a single instruction: the lines of `portable.wiring`, with `*` where any value will do."""
         raise NotImplementedError
 
     def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:

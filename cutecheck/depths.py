@@ -17,6 +17,7 @@ from cutecheck.oracle.formats import FORMATS
 from cutecheck.portable.layouts import read_layouts
 from cutecheck.portable.ptx import watched_instructions
 from cutecheck.portable.tensors import launch_on_images
+from cutecheck.portable.wiring import wiring_fault
 
 Launch = Callable[[list[bytes]], list[bytes]]
 THREAD_VALUE_LAYOUTS = ("A", "B", "C", "tiled A", "tiled B", "tiled C", "rows", "registers")
@@ -56,6 +57,13 @@ def check_ptx(case: Case, built: Built) -> None:
     changes = [line for line in difflib.ndiff(expected, found) if not line.startswith("?")]
     headline = f"the PTX {', and '.join(faults) or 'has its instructions in the wrong order'}"
     raise CheckError("\n".join([headline, "(- right, + got)", *changes]))
+
+
+def check_wiring(case: Case, built: Built) -> bool:
+    """Returns whether the PTX could be followed."""
+    if fault := wiring_fault(built.ptx, [x.name for x in case.operands()], case.expected_wiring()):
+        raise CheckError(fault)
+    return fault is not None
 
 
 def check_run(case: Case, built: Built, guard: int = GUARD_BYTES) -> int:

@@ -7,6 +7,7 @@ import hashlib
 import importlib.metadata
 import os
 import pkgutil
+import re
 import sys
 import sysconfig
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 OBJECT_SYMBOL = "cutecheck_kernel"
+NAMES_THE_DSL = re.compile(rb"cutlass\b(?<![/\w]cutlass)")  # not in a link or a path
+MAY_NAME_THE_DSL = ("cutlass", "nvidia_cutlass_dsl", "cutecheck", "kernels", "torch", "torchgen", "cuda")
 COMPILER_MODULE = "cutlass.base_dsl.compiler"
 
 
@@ -69,6 +72,8 @@ def may_be_patched_in_memory() -> bool:
         is_shim = "cutlass" in offered and not Path(folder, "cutlass", "cute", "core.py").exists()
         if is_shim or offered & {"sitecustomize", "usercustomize"}:
             return True
+    if any(NAMES_THE_DSL.search(path.read_bytes()) for path in _foreign_code()):
+        return True
     trusted = ("<", *map(str, _roots()), sysconfig.get_path("stdlib"))
     sources = {function.__code__.co_filename for function in _functions()}
     outside = (name for name in sources if not name.startswith(trusted))
@@ -123,6 +128,17 @@ def _modules() -> list[ModuleType]:
     return [module for name, module in list(sys.modules.items()) if name.partition(".")[0] == "cutlass"]
 
 
+def _foreign_code() -> Iterator[Path]:
+    """The files of others that have run in this process. One that changes the DSL has to name it."""
+    trusted = {*sys.stdlib_module_names, *MAY_NAME_THE_DSL}
+    for name, module in list(sys.modules.items()):
+        package, file = name.partition(".")[0], getattr(module, "__dict__", {}).get("__file__")
+        if file and package not in trusted and file.endswith(".py") and Path(file).is_file():
+            yield Path(file)
+    for folder in map(Path, sys.path):
+        yield from (path for path in folder.glob("*.pth") if not path.name.startswith(MAY_NAME_THE_DSL))
+
+
 def _roots() -> list[Path]:
     """The outermost folders that the DSL's modules came from: its compiler may lie apart from its Python."""
     files = (vars(module).get("__file__") for module in _modules())
@@ -141,6 +157,5 @@ def _functions() -> Iterator[FunctionType]:
 
 
 def _version_beside(package: Path) -> str:
-    site = str(package.parents[2])
-    beside = importlib.metadata.distributions(name="nvidia-cutlass-dsl", path=[site])
+    beside = importlib.metadata.distributions(name="nvidia-cutlass-dsl", path=[str(package.parents[2])])
     return next((found.version for found in beside), None) or importlib.metadata.version("nvidia-cutlass-dsl")

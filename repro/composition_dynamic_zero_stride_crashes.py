@@ -89,10 +89,10 @@ def main() -> int:
 def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if not finding.symptom.startswith("SIGFPE") or not finding.operation.endswith(
-        ("composition", "_product")
+        ("composition", "_product", "_divide", "local_tile")
     ):
         return False
-    # A product composes with its tiler. "?0" is how a run-time 0 is spelled.
+    # A product or a divide composes with its tiler. "?0" is how a run-time 0 is spelled.
     return "?0" in repr(finding.case.arguments[1])
 
 

@@ -42,7 +42,7 @@ class AlgebraCase(SnippetCase):
     def fault(self, answer: Any) -> str:
         return answers.result_fault(answer, **self.expected())
 
-    def scripted_check(self, answer: Any) -> ScriptedCheck:
+    def scripted_check(self) -> ScriptedCheck:
         expected = self.expected()
         judging = [f"{name} = {value!r}".replace("Ellipsis", "...") for name, value in expected.items()]
         judging.append(f"fault = result_fault(numbers, {', '.join(f'{name}={name}' for name in expected)})")

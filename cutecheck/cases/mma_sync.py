@@ -62,6 +62,13 @@ class MmaSyncCase(SingleMmaCase):
     def expected_ptx(self) -> list[str]:
         return [mma_sync_line(self.mma)]
 
+    def expected_wiring(self) -> list[str]:
+        *inputs, d = self.operands()
+        return [
+            f"mma takes {' '.join(x.thread_words() for x in inputs)}",
+            f"D gets {d.thread_words('out1.')}",
+        ]
+
     def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
         symptom = {"compile": r"^the PTX lacks mma\.sync\S+( \{\d\})+\n", "run": NEVER_WRITTEN}.get(depth)
         return [("mma_sync_separate_d_lost", symptom)] if symptom and self.kernel.separate_d else []

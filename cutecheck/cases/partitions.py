@@ -11,11 +11,9 @@ from cutecheck.oracle.algebra import IllegalError, Layout
 from cutecheck.oracle.partitions import AtomTiling, blocks_by_thread, matrix_rows, repeated, share_of_layout
 from cutecheck.oracle.tiling import AXES
 from cutecheck.portable import answers
-from cutecheck.portable.layouts import tracing_for
+from cutecheck.portable.layouts import layout_offsets, tracing_for
 from kernels.compat import element_type
 from kernels.snippet import Snippet
-
-LISTED_IN_SCRIPT = 24
 
 
 @dataclass(frozen=True)
@@ -40,32 +38,35 @@ class PartitionCase(SnippetCase):
         return answers.shares_of(self.kernel.function()(()))
 
     def fault(self, answer: Any) -> str:
-        return answers.share_fault(answer, self.sizes, self._missed(answer))
+        return answers.share_fault(answer, self.sizes, self._first_miss(answer))
 
-    def scripted_check(self, answer: Any) -> ScriptedCheck:
-        listed = (answer and self._missed(answer)) or self._listed(np.ones(self.share.shape[:2], bool))
+    def scripted_check(self) -> ScriptedCheck:
+        from cutecheck.export.tables import table_source
+
+        threads = len(self.share)
+        rows, columns = (table_source(self.share[..., axis]) for axis in (0, 1))
         control = [TRACED, "    shares_of([cute.make_identity_tensor((2, 3))])"]
-        reading = [TRACED, "    shares = shares_of(tried(()))"]
-        judging = [f"some = {listed}", f"fault = share_fault(shares, {self.sizes}, some)"]
+        subject = [
+            TRACED,
+            "    shares = shares_of(tried(()))",
+            f"rows, columns = ({rows}, {columns})",
+            f"right = {{(i % {threads}, i // {threads}): at for i, at in enumerate(zip(rows, columns))}}",
+            f"fault = share_fault(shares, {self.sizes}, right)",
+        ]
         return ScriptedCheck(
-            control, reading + judging, [tracing_for, answers.shares_of, answers.share_fault]
+            control, subject, [tracing_for, layout_offsets, answers.shares_of, answers.share_fault]
         )
 
-    def _missed(self, answer: Any) -> dict[Any, Any]:
+    def _first_miss(self, answer: Any) -> dict[Any, Any]:
+        """Found with numpy, as a loop over every value would slow the hunt."""
         sizes, shares = answer
         if sizes != self.sizes:
             return {}
         distinct = {id(steps): steps for _, steps in shares}
         arrays = {key: np.array(steps) for key, steps in distinct.items()}
         got = np.array([first + arrays[id(steps)] for first, steps in shares])
-        return self._listed(got != self.share[..., 0] + 1j * self.share[..., 1])
-
-    def _listed(self, chosen: np.ndarray) -> dict[Any, Any]:
-        """The first of the chosen values, and others from all over."""
-        every = np.argwhere(chosen)
-        picks = np.random.default_rng(0).permutation(len(every))[:LISTED_IN_SCRIPT]
-        places = every[np.union1d(picks, picks[:1] * 0)].tolist()
-        return {(thread, value): tuple(self.share[thread, value].tolist()) for thread, value in places}
+        misses = np.argwhere(got != self.share[..., 0] + 1j * self.share[..., 1])[:1].tolist()
+        return {(thread, value): tuple(self.share[thread, value].tolist()) for thread, value in misses}
 
 
 @dataclass(frozen=True)

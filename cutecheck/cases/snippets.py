@@ -45,16 +45,16 @@ class SnippetCase(Case):
         if fault := self.fault(answer):
             raise CheckError(f"{self.operation}: {fault}")
 
-    def scripted_check(self, answer: Any) -> ScriptedCheck:
+    def scripted_check(self) -> ScriptedCheck:
         """`answer` and `fault`, as lines of a script."""
         raise NotImplementedError
 
-    def script(self, depth: Depth = "layout", answer: Any = None) -> str:
-        """Where the expected values are too many to list, a wrong `answer` picks those that matter."""
+    def script(self, depth: Depth = "layout") -> str:
         from cutecheck.export.lift import Import, Lifted, lift
-        from cutecheck.export.script import WIDTH, Script
+        from cutecheck.export.script import Script
+        from cutecheck.export.shorten import WIDTH
 
-        check = self.scripted_check(answer)
+        check = self.scripted_check()
         imports = {Import("", "cutlass"), Import("", "cutlass.cute as cute")}
         return Script(
             f"{self.operation} differs from its definition",

@@ -51,6 +51,12 @@ class MatrixCopyCase(Case):
             return [BLOCK_BARRIER, f"{opcode}.b16 {registers} []"]
         return [BLOCK_BARRIER, f"{opcode}.b16 [] {registers}", BLOCK_BARRIER]
 
+    def expected_wiring(self) -> list[str]:
+        registers = self.operands()[2]
+        if self.kernel.direction == "ld":
+            return ["ldmatrix takes", f"registers gets {registers.thread_words('out1.')}"]
+        return [f"stmatrix takes {registers.thread_words()}", "registers gets nothing"]
+
     def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
         rng = self.rng()
         rows, (shared, others) = rng.permutation(32), distinct_bits(rng, "f16", (2, 32, 8))

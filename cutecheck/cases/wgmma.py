@@ -16,7 +16,14 @@ from cutecheck.cases.single_mma import SingleMmaCase
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.fragments import column_major, fragment_map, to_fragments
 from cutecheck.oracle.instructions import Mma, dsl_mmas, every_mma
-from cutecheck.oracle.shared_memory import SWIZZLES, from_image, swizzled, tile_offsets, to_image
+from cutecheck.oracle.shared_memory import (
+    SWIZZLES,
+    descriptor_steps,
+    from_image,
+    swizzled,
+    tile_offsets,
+    to_image,
+)
 from cutecheck.results import Depth
 from kernels.wgmma import Wgmma
 
@@ -126,6 +133,15 @@ class WgmmaCase(SingleMmaCase):
             *wgmma_lines(self.mma, count, self.kernel.a_from, self.kernel.majors),
         ]
 
+    def expected_wiring(self) -> list[str]:
+        lines, sums = [], self.operands()[2].thread_words
+        for block in range(self.kernel.k // self.mma.k):
+            a = self._descriptor("A", block) if "A" in self.shared else f"A{4 * block}-{4 * block + 3}"
+            lines.append(
+                f"wgmma takes {a} {self._descriptor('B', block)} {sums(f'out{block}.' if block else 'C')}"
+            )
+        return [*lines, f"D gets {sums(f'out{len(lines)}.')}"]
+
     def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
         if depth != "layout" and self.kernel.separate_d:
             unread = r"^the PTX lacks (wgmma[^;\n]+), and has an unasked \1 \(its result is never read\)\n"
@@ -135,6 +151,12 @@ class WgmmaCase(SingleMmaCase):
             if depth != "layout" and self.mma.n == 8
             else []
         )
+
+    def _descriptor(self, operand: str, block: int) -> str:
+        width, major = self.kernel.swizzle, self.kernel.majors[operand == "B"]
+        offsets = self.offsets(operand, width)[:, block * self.mma.k :]
+        leading, stride = descriptor_steps(offsets, self.mma.input_size, major, width)
+        return f"({operand}+{offsets[0, 0]} lbo={leading or '*'} sbo={stride or '*'} base=0 sw={width})"
 
     def _image(self, operand: str, values: np.ndarray) -> np.ndarray:
         return to_image(values, self.offsets(operand, self.kernel.swizzle), self.kernel.swizzle)

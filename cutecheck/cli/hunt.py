@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
+from cutecheck.errors import EXIT_WRONG, UnableError
 from cutecheck.files import writable_folder, write_atomically
 from cutecheck.hunt.rules import Rules
 from cutecheck.hunt.session import SUBJECTS, Hunt
-from cutecheck.hunt.summary import as_json, progress, summary
+from cutecheck.hunt.summary import as_json, never_checked, progress, summary
 from cutecheck.ledger import read_ledger
 from cutecheck.paths import LEDGER, expose_suite
 
@@ -55,9 +55,13 @@ def hunt(
     finally:
         write_atomically(session.out / "hunt.json", as_json(session))
     print(f"\n{summary(session)}")
+    if session.found:
+        raise typer.Exit(EXIT_WRONG)
     for name, stream in session.streams.items():
-        if stream.tally.refused.total() == stream.tally.tried.total() and not session.found:
+        if stream.tally.refused.total() == stream.tally.tried.total():
             raise UnableError(
                 f"the DSL refused every case of the subject {name}, so nothing was checked there"
             )
-    raise typer.Exit(EXIT_WRONG if session.found else EXIT_CLEAN)
+    for name, operation in never_checked(session):
+        if name == "algebra":  # some operations take no run-time number, but each takes static ones
+            raise UnableError(f"the DSL refused every static {operation}, so it was not checked")

@@ -40,7 +40,7 @@ def repro(
     test = find_test(test_id, known or [])
     if test.entry and data is not None:
         raise UnableError(f"--data does not apply to {test.entry.name}, which is a script already")
-    script = test.entry.path.read_text("utf-8-sig") if test.entry else script_for(test.case, test.depth, data)
+    script = test.entry.path.read_text("utf-8-sig") if test.entry else script_for(test.case, test.check, data)
     write_atomically(output.resolve(), script)
     print(f"Wrote {len(script.splitlines())} lines. Run them with: {shlex.join(['python', str(output)])}")
     if len(script) > ISSUE_LIMIT:

@@ -1,6 +1,6 @@
 """A case as one script that needs only the DSL, torch and the standard library."""
 
-from typing import Any
+from typing import Any, Literal
 
 from cutecheck.dsl import release
 from cutecheck.errors import UnableError
@@ -8,12 +8,13 @@ from cutecheck.ledger import read_entry
 from cutecheck.paths import LEDGER, expose_suite
 from cutecheck.results import Depth
 
+Check = Depth | Literal["wiring"]  # the compile depth has two
 FAULTY_ON_PURPOSE = (
     "The kernel loads past the last tile on purpose, and its record must show just those loads."
 )
 
 
-def script_for(case: Any, depth: Depth, data: str | None = None) -> str:
+def script_for(case: Any, depth: Check, data: str | None = None) -> str:
     """`data` names the one trial that a run's script holds. A case with a method `script` writes its own."""
     if data is not None and (depth != "run" or hasattr(case, "script")):
         raise UnableError("--data names the inputs of a launch, and this test has none to choose from")
@@ -26,11 +27,13 @@ def script_for(case: Any, depth: Depth, data: str | None = None) -> str:
         raise UnableError(
             f"{case.id} has a script for the layout, compile or run depth, and this test is at none"
         )
-    if depth == "run":
-        script = by_depth.run_script(case, data)
-    else:
-        script = by_depth.layout_script(case) if depth == "layout" else by_depth.compile_script(case)
-    for name, _ in case.known_bugs(depth):
+    writers = {
+        "layout": by_depth.layout_script,
+        "compile": by_depth.compile_script,
+        "wiring": by_depth.wiring_script,
+    }
+    script = by_depth.run_script(case, data) if depth == "run" else writers[depth](case)
+    for name, _ in case.known_bugs("compile" if depth == "wiring" else depth):
         entry = read_entry(LEDGER / f"{name}.py")
         if entry.affects(release().version, release().cuda):
             script.title, script.upstream = f"{script.title} (a known bug: {entry.title})", entry.upstream

@@ -1,11 +1,14 @@
 """What a script holds and checks at each depth."""
 
+from collections.abc import Callable
 from itertools import groupby
+from typing import Any
 
 from cutecheck.build import signature
 from cutecheck.case import Case
 from cutecheck.export.lift import lift, lift_kernel
-from cutecheck.export.script import WIDTH, Script
+from cutecheck.export.script import Script
+from cutecheck.export.shorten import WIDTH
 from cutecheck.export.tables import table_source
 from cutecheck.export.trials import Packed, image_sizes, pack_trials
 from cutecheck.gpu import machine
@@ -14,6 +17,7 @@ from cutecheck.oracle.formats import FORMATS
 from cutecheck.portable import faults
 from cutecheck.portable.layouts import layout_offsets, read_layouts
 from cutecheck.portable.tensors import compile_kernel
+from cutecheck.portable.wiring import wiring_fault
 from cutecheck.requirements import REQUIREMENTS
 
 COMPILE_CONTROL = "compile_kernel(launch_idle, [], TARGET, tempfile.mkdtemp())"
@@ -42,22 +46,38 @@ def layout_script(case: Case) -> Script:
 
 
 def compile_script(case: Case) -> Script:
+    return _ptx_script(
+        case,
+        "In RIGHT, an operand is a constant, r (a register), {4} (four of them) or [] (an address).",
+        faults.ptx_fault,
+        _instructions(case.expected_ptx()),
+        [f"fault = ptx_fault({COMPILE_KERNEL}[1], RIGHT)"],
+    )
+
+
+def wiring_script(case: Case) -> Script:
+    return _ptx_script(
+        case,
+        "In RIGHT, A0-3 is thread 0's first four words of A, and out1 the first instruction's result.",
+        wiring_fault,
+        _instructions(case.expected_wiring()),
+        [
+            f"if (fault := wiring_fault({COMPILE_KERNEL}[1], list(OPERANDS), RIGHT)) is None:",
+            '    sys.exit(report("CANNOT TELL: an operand could not be followed"))',
+        ],
+    )
+
+
+def _ptx_script(case: Case, remark: str, judge: Callable[..., Any], right: str, subject: list[str]) -> Script:
     kernel, card = lift_kernel(case.kernel, "__call__"), machine().card
     target = card.target if card and not machine().lacks(case.needs) else case.needs
     return Script(
         title=f"the PTX of {case.id} is not what was asked for",
-        remarks=[
-            "Control: an empty kernel compiles.",
-            "In RIGHT, an operand is a constant, r (a register), {4} (four of them) or [] (an address).",
-        ],
-        lifted=[kernel, lift(compile_kernel, faults.launch_idle, faults.ptx_fault)],
-        constants=[
-            f"KERNEL, TARGET = {kernel.construction}, {target!r}",
-            _operands(case),
-            _instructions(case),
-        ],
+        remarks=["Control: an empty kernel compiles.", remark],
+        lifted=[kernel, lift(compile_kernel, faults.launch_idle, judge)],
+        constants=[f"KERNEL, TARGET = {kernel.construction}, {target!r}", _operands(case), right],
         control=[*_api(case), COMPILE_CONTROL],
-        subject=[f"fault = ptx_fault({COMPILE_KERNEL}[1], RIGHT)"],
+        subject=subject,
         # Code for another target than the process's own is compiled but never loaded, so it needs no driver.
         settings={"CUTE_DSL_ARCH": "sm_90a" if target == "sm_89" else "sm_89"},
     )
@@ -111,8 +131,7 @@ def _operands(case: Case) -> str:
     return f"OPERANDS = {{{', '.join(entries)}}}"
 
 
-def _instructions(case: Case) -> str:
-    expected = case.expected_ptx()
+def _instructions(expected: list[str] | set[str]) -> str:
     opening, closing = "{}" if isinstance(expected, set) else "[]"
     runs = [
         (line, len(list(same))) for line, same in groupby(sorted(expected) if opening == "{" else expected)

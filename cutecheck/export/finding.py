@@ -12,12 +12,18 @@ import pytest
 
 from cutecheck.case import Case
 from cutecheck.errors import UnableError
+from cutecheck.export import Check
 from cutecheck.ledger import Entry
 from cutecheck.paths import SUITE_ROOT, expose_suite
 from cutecheck.results import Depth
 
 TESTS = SUITE_ROOT / "tests"
-DEPTH_OF_FIXTURE: dict[str, Depth] = {"check_layouts": "layout", "check_ptx": "compile", "check_run": "run"}
+CHECK_OF_FIXTURE: dict[str, Check] = {
+    "check_layouts": "layout",
+    "check_ptx": "compile",
+    "check_wiring": "wiring",
+    "check_run": "run",
+}
 DEPTH_OF_MARKER: dict[str, Depth] = {"layout": "layout", "compile": "compile", "gpu": "run"}
 SUGGESTIONS = 5
 
@@ -26,7 +32,7 @@ SUGGESTIONS = 5
 class Found:
     id: str
     case: Any = None
-    depth: Depth = "other"
+    check: Check = "other"
     entry: Entry | None = None  # for a test of the ledger, in place of a case
 
 
@@ -96,9 +102,9 @@ def _described(item: Any) -> Found:
             marked = (depth for name, depth in DEPTH_OF_MARKER.items() if item.get_closest_marker(name))
             return Found(item.nodeid, value, next(marked, "other"))
         # A marker would also admit a test that asks something else of a case.
-        depths = [depth for name, depth in DEPTH_OF_FIXTURE.items() if name in item.fixturenames]
-        if isinstance(value, Case) and depths:
-            return Found(item.nodeid, value, depths[-1])
+        checks = [check for name, check in CHECK_OF_FIXTURE.items() if name in item.fixturenames]
+        if isinstance(value, Case) and checks:
+            return Found(item.nodeid, value, checks[-1])
     raise UnableError(f"{item.nodeid} checks no case's layouts, PTX or values, so it has no script")
 
 

@@ -1,25 +1,23 @@
 """The frame of every exported script: its header, its imports, its verdict and its length."""
 
-import ast
 import json
 import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import groupby
 
 from packaging.version import Version
 
 from cutecheck import __version__
 from cutecheck.environment import describe
 from cutecheck.export.lift import Import, Lifted, import_lines, lift, without_docstring
+from cutecheck.export.shorten import WIDTH, tightened
 from cutecheck.portable.verdict import continue_in_a_child
 from cutecheck.results import Environment
 
 SHORT = 150  # lines; a script should have fewer
 SECONDS = 120
-WIDTH = 120
 BODY_MAY_USE = ("pkgutil", "tempfile", "torch")
 BEFORE_CONTROL = 'report("CANNOT TELL: the control failed")'
 BEFORE_SUBJECT = 'report("BUG: the check raised the error above, crashed or ran out of time")'
@@ -43,10 +41,13 @@ class Script:
     def text(self) -> str:
         """Blank lines and the helpers' docstrings are given up where that alone makes it short."""
         forms = [self._laid_out(*gaps) for gaps in ((2, 2), (1, 1), (1, 0))]
-        forms += [_tightened(self._laid_out(gap, 0)) for gap in (1, 0)]
+        forms += [tightened(self._laid_out(gap, 0)) for gap in (1, 0)]
         return next((text for text in forms if text.count("\n") < SHORT), forms[0])
 
     def _laid_out(self, between_sections: int, between_blocks: int) -> str:
+        def definitions(part: Lifted) -> list[str]:
+            return [x if between_blocks == 2 else without_docstring(x) for x in part.definitions.values()]
+
         opening = lift(continue_in_a_child)
         imports = opening.imports.union(*(part.imports for part in self.lifted))
         body = "\n".join([*self.constants, *self.control, *self.subject])
@@ -55,12 +56,9 @@ class Script:
         settings = "".join(f", {name}={json.dumps(value)}" for name, value in self.settings.items())
         sections = [
             ["\n".join([*self._header(environment()), *import_lines(standard)])],
-            [*opening.definitions.values(), f"report = continue_in_a_child(seconds={SECONDS}{settings})"],
+            [*definitions(opening), f"report = continue_in_a_child(seconds={SECONDS}{settings})"],
             ["\n".join(import_lines(imports - standard))],
-            *(
-                [x if between_blocks == 2 else without_docstring(x) for x in part.definitions.values()]
-                for part in self.lifted
-            ),
+            *map(definitions, self.lifted),
             [
                 "\n".join(self.constants),
                 "\n".join([BEFORE_CONTROL, *self.control, BEFORE_SUBJECT, *self.subject, AT_THE_END]),
@@ -90,19 +88,3 @@ class Script:
             "# ///",
             *docstring,
         ]
-
-
-def _tightened(text: str) -> str:
-    """With each run of imports, and each class's fields, on one line."""
-    lines = text.splitlines()
-    joined: dict[int, str | None] = {}
-    tree = ast.parse(text)
-    for body in (tree.body, *(node.body for node in tree.body if isinstance(node, ast.ClassDef))):
-        for is_short, run in groupby(
-            body, lambda x: isinstance(x, ast.Import | ast.ImportFrom | ast.AnnAssign)
-        ):
-            if is_short and (nodes := list(run)):
-                joined |= dict.fromkeys(range(nodes[0].lineno - 1, nodes[-1].end_lineno or 0))
-                joined[nodes[0].lineno - 1] = " " * nodes[0].col_offset + "; ".join(map(ast.unparse, nodes))
-    kept = (joined.get(number, line) for number, line in enumerate(lines))
-    return "".join(f"{line}\n" for line in kept if line is not None)

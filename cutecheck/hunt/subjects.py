@@ -3,7 +3,7 @@
 import re
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cutecheck.cases.snippets import SnippetCase
@@ -12,6 +12,7 @@ from cutecheck.hunt.choices import Choices, RandomChoices
 from cutecheck.hunt.findings import CRASH, REFUSED, RIGHT, WRONG, Outcome
 from cutecheck.oracle.algebra import IllegalError
 from cutecheck.paths import PACKAGE
+from cutecheck.portable import answers
 
 # These are accidents, not ways to refuse an input.
 SLIPS = (AttributeError, LookupError, ArithmeticError, NameError, RecursionError)
@@ -50,6 +51,12 @@ def judge_snippet(case: SnippetCase) -> Outcome:
     return Outcome(WRONG, fault, answer) if fault else Outcome(RIGHT)
 
 
+def judge_partition(case: SnippetCase) -> Outcome:
+    """Every legal tiling must be accepted: no release refuses one."""
+    outcome = judge_snippet(case)
+    return replace(outcome, kind=CRASH) if outcome.kind == REFUSED else outcome
+
+
 def judge_pipeline(case: Any) -> Outcome:
     from cutecheck.build import build_case
     from cutecheck.comparison import CheckError
@@ -69,10 +76,11 @@ def judge_pipeline(case: Any) -> Outcome:
 
 
 def _raised(error: Exception) -> Outcome:
-    is_ours = traceback.extract_tb(error.__traceback__)[-1].filename.startswith(str(PACKAGE))
-    if is_ours and not isinstance(error, NotImplementedError):
-        raise error  # a fault of the hunt must not pass for a refusal
-    symptom = _one_line(error)
+    file, symptom = traceback.extract_tb(error.__traceback__)[-1].filename, _one_line(error)
+    if file.startswith(str(PACKAGE)) and not isinstance(error, NotImplementedError):
+        if file != answers.__file__:
+            raise error  # a fault of the hunt must not pass for a refusal
+        return Outcome(CRASH, f"the result is not of the right kind: {symptom}")
     return Outcome(CRASH if isinstance(error, SLIPS) or INTERNAL_ERROR.search(symptom) else REFUSED, symptom)
 
 
@@ -85,9 +93,11 @@ SUBJECTS = {
     for subject in (
         Subject("algebra", draw_algebra.OPERATIONS, draw_algebra.draw_static, judge_snippet, traced=True),
         Subject("run-time", draw_algebra.OPERATIONS, draw_algebra.draw_run_time, judge_snippet),
-        Subject("mma", draw_partitions.MMA_OPERATIONS, draw_partitions.draw_mma, judge_snippet, traced=True),
         Subject(
-            "copy", draw_partitions.COPY_OPERATIONS, draw_partitions.draw_copy, judge_snippet, traced=True
+            "mma", draw_partitions.MMA_OPERATIONS, draw_partitions.draw_mma, judge_partition, traced=True
+        ),
+        Subject(
+            "copy", draw_partitions.COPY_OPERATIONS, draw_partitions.draw_copy, judge_partition, traced=True
         ),
         Subject(
             "pipeline",

@@ -27,7 +27,10 @@ def summary(hunt: Hunt) -> str:
     lines += [f"{name:<10}NOT RUN: {why}" for name, why in hunt.not_run.items()]
     lines += [
         "",
-        *_never_checked(hunt),
+        *(
+            f"not checked: the DSL refused every {operation} of the subject {name}"
+            for name, operation in never_checked(hunt)
+        ),
         *(f"known: {name}, {count:,} times" for name, count in sorted(known.items())),
     ]
     for found in hunt.found.values():
@@ -50,9 +53,10 @@ def as_json(hunt: Hunt) -> str:
     return json.dumps(record, indent=2) + "\n"
 
 
-def _never_checked(hunt: Hunt) -> list[str]:
+def never_checked(hunt: Hunt) -> list[tuple[str, str]]:
+    """Each subject and operation of which the DSL refused every case."""
     return [
-        f"not checked: the DSL refused all {count:,} cases of {operation} in the subject {name}"
+        (name, operation)
         for name, stream in hunt.streams.items()
         for operation, count in stream.tally.refused.items()
         if count == stream.tally.tried[operation] >= FEW

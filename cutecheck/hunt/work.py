@@ -67,6 +67,7 @@ def shrink_to_script(
     failure: Failure, seed: int, seconds: float, entries: list[Entry]
 ) -> tuple[Failure, str]:
     """A simpler case counts only if it fails in the same way, and is no known bug."""
+    from cutecheck.export import script_for
     from cutecheck.hunt.shrink import shrink
 
     subject, rules = SUBJECTS[failure.subject], Rules(entries)
@@ -93,21 +94,15 @@ def shrink_to_script(
 
     shrink(start, fails, seconds)
     _, case, outcome = min(failing, key=lambda found: (len(found[0]), found[0]))
-    script = with_rule(_script(case, outcome), case.id, outcome.kind)
+    script = with_rule(
+        script_for(case, "layout" if hasattr(case, "script") else "run"), case.id, outcome.kind
+    )
     return replace(failure, case=case.id, outcome=outcome), script
 
 
 def _cpu_seconds() -> float:
     """With those of the forks."""
     return sum(os.times()[:4])
-
-
-def _script(case: Any, outcome: Outcome) -> str:
-    if hasattr(case, "script"):
-        return str(case.script("layout", outcome.answer))
-    from cutecheck.export import script_for
-
-    return script_for(case, "run")
 
 
 def _finding(operation: str, case: Any, outcome: Outcome) -> Finding:

@@ -23,6 +23,21 @@ def tile_offsets(rows: int, k: int, size: int, major: str, width: int) -> np.nda
     return row * size % line + depth % 8 * line + row * size // line * 8 * line + depth // 8 * 8 * rows * size
 
 
+def descriptor_steps(offsets: np.ndarray, size: int, major: str, width: int) -> tuple[int, int]:
+    """A WGMMA descriptor's leading and stride byte offsets for these `tile_offsets`; 0 for one never used.
+
+    >>> descriptor_steps(tile_offsets(64, 16, 2, "k", 0), 2, "k", 0)
+    (1024, 128)
+    """
+
+    def step(row: int, depth: int) -> int:
+        return int(offsets[row, depth] - offsets[0, 0]) if row < len(offsets) else 0
+
+    if not width:
+        return step(0, 16 // size), step(8, 0)
+    return (0, step(8, 0)) if major == "k" else (step(width // size, 0), step(0, 8))
+
+
 def to_image(values: np.ndarray, offsets: np.ndarray, width: int) -> np.ndarray:
     """Shared memory, in order of address, when it holds `values` at these byte offsets under a swizzle."""
     image = np.empty(values.size, values.dtype)

@@ -60,6 +60,17 @@ def check_ptx(built: Callable[["Case"], "Built"]) -> Check:
 
 
 @pytest.fixture
+def check_wiring(built: Callable[["Case"], "Built"]) -> Check:
+    from cutecheck import depths
+
+    def check(case: "Case") -> None:
+        if not depths.check_wiring(case, built(case)):
+            pytest.skip("this release makes an operand in a way that can't be followed through the PTX")
+
+    return check
+
+
+@pytest.fixture
 def check_run(request: pytest.FixtureRequest, built: Callable[["Case"], "Built"]) -> Check:
     from cutecheck import depths
 
@@ -89,7 +100,8 @@ def built(request: pytest.FixtureRequest) -> Callable[["Case"], "Built"]:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    if item.config.rootpath == SUITE_ROOT and (parameter(item, "case") or parameter(item, "ledger_entry")):
+    is_ours = item.config.rootpath == SUITE_ROOT and not item.nodeid.startswith("tests/harness/")
+    if is_ours and (parameter(item, "case") or parameter(item, "ledger_entry")):
         facts(item)["epilogue"] = _export_command(item)
 
 

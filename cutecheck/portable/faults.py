@@ -1,10 +1,10 @@
 """The comparisons of an exported script, which has no numpy. Each returns what is wrong, or nothing."""
 
 import base64
-import difflib
 import io
 import lzma
 import math
+from difflib import ndiff
 from typing import Any
 
 import cutlass.cute as cute
@@ -37,8 +37,7 @@ def layout_fault(tables: dict[str, Any], right: dict[str, Any]) -> str:
 def ptx_fault(ptx: str, right: list[str] | set[str]) -> str:
     got = watched_instructions(ptx)
     got, right = (sorted(set(got)), sorted(right)) if isinstance(right, set) else (got, right)
-    words = {"-": "lacks", "+": "has an unasked"}
-    changes = [words[line[0]] + line[1:] for line in difflib.ndiff(right, got) if line[0] in words]
+    changes = [{"-": "lacks", "+": "has an unasked"}[x[0]] + x[1:] for x in ndiff(right, got) if x[0] in "-+"]
     return f"the PTX {', and '.join(changes)}" if changes else ""
 
 

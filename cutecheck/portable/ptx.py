@@ -5,14 +5,17 @@ import re
 WATCHED = r"(wg)?mma\.|(ld|st)matrix|cp\.|fence\.(proxy|mbarrier)|m?bar(rier)?\.|fma\.|setmaxnreg"
 
 
+def statements(ptx: str) -> list[tuple[str, list[str]]]:
+    """Each instruction's opcode and operands."""
+    pattern = r"(?m)(?:^|(?<=;))[\s{}]*(?:@\S+\s+)?([a-z][\w.:]*\w)(\s[^;]*)?;"
+    code = re.findall(pattern, re.sub(r"//.*", "", ptx))
+    return [(opcode, re.findall(r"\{[^}]*\}|\[[^\]]*\]|[^,\s]+", rest)) for opcode, rest in code]
+
+
 def watched_instructions(ptx: str) -> list[str]:
     """In order. An operand is its constant, `r` for a register, `{4}` for four, or `[]` for an address."""
-    statement = r"(?:^|(?<=;))[\s{}]*(?:@\S+\s+)?([a-z][\w.:]*\w)(\s[^;]*)?;"
-    code = re.findall(statement, re.sub(r"//.*", "", ptx), re.MULTILINE)
-    code = [(opcode, re.findall(r"\{[^}]*\}|\[[^\]]*\]|[^,\s]+", rest)) for opcode, rest in code]
+    code, constants, lines = statements(ptx), dict[str, str](), []
     written = [operands[0] for _, operands in code if operands]
-    constants: dict[str, str] = {}
-    lines = []
     for at, (opcode, operands) in enumerate(code):
         shown = [shown_operand(operand, constants) for operand in operands]
         if re.match(WATCHED, opcode):
@@ -25,9 +28,9 @@ def watched_instructions(ptx: str) -> list[str]:
 
 
 def result_is_read(code: list[tuple[str, list[str]]], at: int) -> bool:
-    loops = any(opcode.startswith("bra") for opcode, _ in code[at:])
-    read = " ".join(" ".join(operands[1:]) for _, operands in code[0 if loops else at + 1 :])
-    return bool(set(re.findall(r"%\w+", read)) & set(re.findall(r"%\w+", code[at][1][0])))
+    later = code if any(opcode.startswith("bra") for opcode, _ in code[at:]) else code[at + 1 :]
+    read = {name for _, operands in later for name in re.findall(r"%\w+", " ".join(operands[1:]))}
+    return not read.isdisjoint(re.findall(r"%\w+", code[at][1][0]))
 
 
 def shown_operand(operand: str, constants: dict[str, str]) -> str:

@@ -1,6 +1,7 @@
 """One description of a kernel's argument, from which it is compiled with no GPU and launched on one."""
 
 import re
+import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,7 +42,7 @@ def dsl_tensor(spec: TensorSpec, start: Any) -> Any:
 
 def compile_kernel(kernel: Any, specs: Any, target: str, folder: str) -> tuple[Any, str]:
     """The function and its PTX. `folder` must be empty: variants of one kernel dump to the same name."""
-    options = f"--gpu-arch {target} --keep-ptx --keep-cubin --dump-dir {folder}"
+    options = f"--gpu-arch {target} --keep-ptx --keep-cubin --dump-dir {shlex.quote(folder)}"
     compiled = cute.compile(kernel, *map(fake_tensor, specs), options=options)
     return compiled, next(Path(folder).glob("*.ptx")).read_text()
 

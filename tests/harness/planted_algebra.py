@@ -1,6 +1,7 @@
 """Subtle faults for the hunt to find. A test copies this file to a `sitecustomize.py` on PYTHONPATH.
 
 PLANTED names the operations to spoil, or is `all`. Each is spoiled for a small part of its inputs alone.
+With a `!` before its name, an operation refuses every input.
 """
 
 import os
@@ -89,6 +90,10 @@ def not_retiled(cute, usual, self, share):
     return share if self.size > 64 else usual(self, share)
 
 
+def refuses(cute, usual, *arguments, **named):
+    raise ValueError("not today")
+
+
 FAULTS = {
     **dict.fromkeys(ON_LAYOUTS, one_stride_off),
     "slice_and_offset": offset_lost,
@@ -106,10 +111,11 @@ FAULTS = {
 
 
 def plant(cute, name):
-    *owner, attribute = name.split(".")
+    fault = refuses if name.startswith("!") else FAULTS[name]
+    *owner, attribute = name.lstrip("!").split(".")
     home = getattr(cute, owner[0]) if owner else cute
     usual = getattr(home, attribute)
-    setattr(home, attribute, lambda *arguments, **named: FAULTS[name](cute, usual, *arguments, **named))
+    setattr(home, attribute, lambda *arguments, **named: fault(cute, usual, *arguments, **named))
 
 
 class AfterTheImport:

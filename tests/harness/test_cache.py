@@ -214,3 +214,13 @@ def test_a_patched_copy_of_the_dsl_is_another_key(tmp_path):
     with (copy / "cute/algorithm.py").open("a") as file:
         file.write("# a patch\n")
     assert key() != unpatched
+
+
+@pytest.mark.parametrize(
+    ("line", "is_suspect"), [("import cutlass", True), ("# NVIDIA/cutlass/issues", False)]
+)
+def test_code_that_names_the_dsl_may_have_patched_it(tmp_path, line, is_suspect):
+    (tmp_path / "plugin.py").write_text(line)
+    code = f"import sys; sys.path.append({str(tmp_path)!r}); import plugin; from cutecheck import dsl"
+    command = [sys.executable, "-c", f"{code}; print(dsl.may_be_patched_in_memory())"]
+    assert subprocess.check_output(command, cwd=SUITE_ROOT, text=True).split()[-1] == str(is_suspect)

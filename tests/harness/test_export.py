@@ -103,7 +103,8 @@ def test_a_single_instruction_is_short_and_imports_nothing_else(depth):
         LONGEST_WGMMA,
         WGMMA_CASES[-1],
     ]
-    for case in [*cases, *tma.values(), *SPARSE_CASES[: depth == "compile"]]:
+    cases += [*tma.values(), *SPARSE_CASES[: depth == "compile"]]
+    for case in cases:
         text = script_for(case, depth)
         assert len(text.splitlines()) < 150 and len(text) < 65_536, case.id
         nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Import | ast.ImportFrom)]
@@ -124,7 +125,7 @@ def test_a_kernel_without_its_unreached_parts_compiles_to_the_same_ptx(case, tmp
 
     def body(kernel, folder):
         (folder := tmp_path / folder).mkdir()
-        ptx = compile_kernel(kernel, signature(case), "sm_90a", folder)[1]
+        ptx = compile_kernel(kernel, signature(case), "sm_90a", str(folder))[1]
         return re.sub(r"kernel_cutlass\w+", "name", ptx)
 
     assert body(__import__(tmp_path.name).KERNEL, "copy") == body(case.kernel, "own")

@@ -9,6 +9,7 @@ from exported import MMA_SYNC, ONE_OF_EACH_KERNEL, WGMMA, run_script
 from cutecheck import dsl
 from cutecheck.cases.matmul import PipelineCase
 from cutecheck.cases.mma_sync import SPARSE_CASES, MmaSyncCase
+from cutecheck.cases.partitions import CopyAtom, block_copy
 from cutecheck.cases.tiled_mma import STEPS_CASE
 from cutecheck.cases.tma import tma_case
 from cutecheck.cases.tuned_gemm import TunedGemmCase
@@ -17,6 +18,7 @@ from cutecheck.cases.wgmma import WgmmaCase
 from cutecheck.export import script_for
 from cutecheck.gpu import machine
 from cutecheck.ledger import read_entry
+from cutecheck.oracle.algebra import Layout
 from cutecheck.paths import LEDGER, SUITE_ROOT
 from kernels.mma_sync import MmaSync
 from kernels.pipeline import Pipeline
@@ -44,6 +46,7 @@ LOST_COPY = "import cutlass.cute as cute; cute.copy = cute.copy_atom_call = lamb
 SYMPTOMS = {
     "layout": r"BUG: layout .*right is",
     "compile": r"BUG: the PTX lacks",
+    "wiring": r"BUG: the PTX is wired wrongly",
     "run": r"BUG: .* values differ",
 }
 
@@ -61,6 +64,7 @@ EVERY_KERNEL_AND_DEPTH = [
     at("layout", STEPS_CASE),
     *(at("layout", case) for case in ONE_OF_EACH_KERNEL if case.expected_layouts()),
     *(at(depth, case) for depth in ("compile", "run") for case in ONE_OF_EACH_KERNEL),
+    *(at("wiring", case) for case in (MMA_SYNC, WGMMA)),
 ]
 
 
@@ -75,6 +79,15 @@ def test_a_script_exits_0_on_the_real_dsl_and_1_under_a_fault(case, depth, tmp_p
     both = f"real: {real}\n\nfaulty: {faulty}"
     assert (real.status, faulty.status) == (0, 1), both
     assert re.match(SYMPTOMS[depth], faulty.verdict), both
+
+
+def test_the_script_of_a_partition_holds_every_thread(tmp_path):
+    case = block_copy(CopyAtom("universal", "f32", 1), Layout((16, 4), (4, 1)), Layout((1, 2), (2, 1)))
+    text = script_for(case.partition("S", (2, 1)), "layout")
+    fault = "from cutlass.cute import TiledCopy as T; r = T.get_slice\n"
+    fault += "T.get_slice = lambda copy, thread: r(copy, thread - (thread == 37))"
+    assert run_script(text, tmp_path).status == 0
+    assert run_script(text, tmp_path, fault).verdict.startswith("BUG: thread 37 has")
 
 
 def test_no_kernel_is_left_out():

@@ -176,6 +176,11 @@ def test_a_planted_fault_gives_a_script_that_tells_it_from_the_real_dsl_and_can_
     assert ending.returncode == 0, ending.stdout + ending.stderr
 
 
+def test_an_operation_that_refuses_everything_is_no_pass(tmp_path, site):
+    ending = hunt(tmp_path, "--seconds=4", "--subject=algebra", planted=(site, "!dice"))
+    assert ending.returncode == 2 and "every static dice" in ending.stderr, ending.stdout + ending.stderr
+
+
 @pytest.mark.parametrize(
     ("argument", "why"),
     [

@@ -14,6 +14,11 @@ def test_ptx(case, check_ptx):
     check_ptx(case)
 
 
+@each("compile", WGMMA_CASES, WGMMA_SAMPLE)
+def test_wiring(case, check_wiring):
+    check_wiring(case)
+
+
 @each("run", WGMMA_CASES, WGMMA_SAMPLE)
 def test_values(case, check_run):
     check_run(case)

@@ -20,9 +20,9 @@ def main() -> int:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for name, verdict in zip(chosen, pool.map(try_mutant, chosen), strict=True):
             verdicts.append(verdict)
-            print(f"{verdict.outcome:<9} {name}", flush=True)
+            print(f"{verdict.outcome:<12} {name}", flush=True)
             if verdict.message and (options.verbose or verdict.is_bad):
-                print(*(f"{'':<10}| {line}" for line in verdict.message.splitlines()[:12]), sep="\n")
+                print(*(f"{'':<13}| {line}" for line in verdict.message.splitlines()[:12]), sep="\n")
     bad, not_run = sum(x.is_bad for x in verdicts), sum(x.outcome == NOT_RUN for x in verdicts)
     print(
         f"{len(chosen) - bad - not_run} caught, {bad} not caught, {not_run} not run for want of a Hopper GPU"

@@ -25,6 +25,12 @@ def _lanes_swapped_at_one_n(layout: Any, atom: Any) -> Any:
     return _swapped(layout, 0) if atom.op.shape_mnk[1] == 136 else layout
 
 
+def _wgmma_share_swapped(real: Any, mine: Any, tensor: Any) -> Any:
+    share = real(mine, tensor)
+    is_wgmma = mine.op.shape_mnk[0] == 64
+    return cute.make_tensor(share.iterator, _swapped(share.layout, 0)) if is_wgmma else share
+
+
 LAYOUT_MUTANTS = [
     Mutant(
         "mma.sync's C has its values in the wrong order",
@@ -85,6 +91,15 @@ LAYOUT_MUTANTS = [
         wrapped("TiledMma.get_slice", lambda real, mma, thread: real(mma, thread ^ 1)),
         "tiling one_warp",
         r"lanes are swapped \(0 and 1",
+    ),
+    *(
+        Mutant(
+            f"WGMMA's partition_{operand} has its values in the wrong order",
+            wrapped(f"ThrMma.partition_{operand}", _wgmma_share_swapped),
+            "tiling/test_partitions.py wgmma",
+            f"partition_{operand}: thread 0 has",
+        )
+        for operand in "AC"
     ),
     Mutant(
         "ldmatrix reports the layout of its source for its target",

@@ -18,6 +18,16 @@ def _without_last_block(real: Any, mma: Any, d: Any, a: Any, b: Any, c: Any) -> 
         real(mma, d, a[None, None, k], b[None, None, k], c)
 
 
+def _first_block_each_time(real: Any, mma: Any, d: Any, a: Any, b: Any, c: Any) -> None:
+    for _ in range(cute.size(a, mode=[2])):
+        real(mma, d, a[None, None, 0], b[None, None, 0], c)
+
+
+def _registers_of_a_swapped(real: Any, mma: Any, d: Any, a: Any, b: Any, c: Any) -> None:
+    a[2], a[3], a[4], a[5] = a[4], a[5], a[2], a[3]
+    real(mma, d, a, b, c)
+
+
 def _twice(real: Any, *operands: Any) -> None:
     real(*operands)
     real(*operands)
@@ -68,6 +78,18 @@ LOWERING_MUTANTS = [
         wrapped("gemm", _twice),
         "mma_sync/test_mma_sync.py",
         r"has an unasked mma\.sync",
+    ),
+    Mutant(
+        "gemm never moves on from the first K block",
+        wrapped("gemm", _first_block_each_time),
+        "wgmma ss-k.k-sw128",
+        r"wgmma takes \(A\+0 .*; right is wgmma takes \(A\+32 ",
+    ),
+    Mutant(
+        "mma.sync gets two of A's registers swapped",
+        wrapped("gemm", _registers_of_a_swapped),
+        "mma_sync/test_mma_sync.py m16n8k16.f32.bf16",
+        "mma takes A0,A2,A1,A3 ",
     ),
     Mutant("gemm issues nothing", dropped("gemm"), "mma_sync/test_universal.py", r"lacks fma\.rn"),
 ]

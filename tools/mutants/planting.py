@@ -21,6 +21,7 @@ class Mutant:
     tests: str  # a path under tests/, then perhaps a -k expression: a part of the default run
     symptom: str  # a pattern. A failure for any other reason does not count, as the mutant may be broken.
     needs_gpu: bool = False  # it changes only values, so no layout or instruction shows it
+    also_on_gpu: str = ""  # the run depth's symptom, which must show as well where there is a GPU
 
 
 def wrapped(name: str, fault: Callable[..., Any]) -> Plant:

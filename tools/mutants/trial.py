@@ -46,20 +46,24 @@ class Failures:
 
 
 def try_mutant(name: str) -> Verdict:
-    mutant = MUTANTS[name]
-    for depth in DEPTH_MARKERS:
-        if depth == "run" and not mutant.needs_gpu:
-            break
-        if depth == "run" and machine().lacks("sm_90a"):
-            return Verdict(NOT_RUN)
-        ending = call_isolated(first_failure, name, depth, timeout=300)
-        if ending.value is None:
-            return Verdict(BROKEN, ending.exception or f"{ending.fault}\n{ending.stderr[-1000:]}")
-        if ending.value:
-            return Verdict(
-                depth if re.search(mutant.symptom, ending.value, re.DOTALL) else BROKEN, ending.value
-            )
-    return Verdict(SURVIVED)
+    mutant, has_gpu = MUTANTS[name], not machine().lacks("sm_90a")
+    verdict = _try_at("layout", name, mutant.symptom) or _try_at("compile", name, mutant.symptom)
+    if not verdict and mutant.needs_gpu:
+        verdict = _try_at("run", name, mutant.symptom) if has_gpu else Verdict(NOT_RUN)
+    elif verdict and not verdict.is_bad and mutant.also_on_gpu and has_gpu:
+        too = _try_at("run", name, mutant.also_on_gpu) or Verdict(SURVIVED, "at the run depth")
+        verdict = too if too.is_bad else Verdict(f"{verdict.outcome}, run", too.message)
+    return verdict or Verdict(SURVIVED)
+
+
+def _try_at(depth: str, name: str, symptom: str) -> Verdict | None:
+    """None if no test fails."""
+    ending = call_isolated(first_failure, name, depth, timeout=300)
+    if ending.value is None:
+        return Verdict(BROKEN, ending.exception or f"{ending.fault}\n{ending.stderr[-1000:]}")
+    if not ending.value:
+        return None
+    return Verdict(depth if re.search(symptom, ending.value, re.DOTALL) else BROKEN, ending.value)
 
 
 def first_failure(name: str, depth: str) -> str:

@@ -1,4 +1,4 @@
-"""Faults in kernels and in arithmetic. They leave the layouts and the instructions right."""
+"""Faults in kernels and in arithmetic. They leave the layouts and the kinds of instruction right."""
 
 from collections.abc import Callable
 from functools import partial
@@ -39,13 +39,14 @@ def _tf32_rounded(real: Any, mma: Any, d: Any, a: Any, b: Any, c: Any) -> None:
 
 
 KERNEL_MUTANTS = [
-    OnGpu(
+    Mutant(
         "two registers are swapped",
         edited(
             "mma_sync.py", "move_values(rD, mD", "rD[1], rD[2] = rD[2], rD[1]\n        move_values(rD, mD"
         ),
         F32_MMA_SYNC,
-        r"registers are swapped \(1 and 2\)",
+        r"D gets out1\.0,out1\.2,out1\.1,out1\.3",
+        also_on_gpu=r"registers are swapped \(1 and 2\)",
     ),
     OnGpu(
         "the warps are in the wrong order",
@@ -91,11 +92,12 @@ KERNEL_MUTANTS = [
         "pipeline 1x64x64x64",
         "loads issued: .*tile of K 1: got 1, right is 0",
     ),
-    OnGpu(
+    Mutant(
         "WGMMA's descriptor has half the swizzle",
         edited("wgmma.py", "tile_b = self.tiles()", "tile_b = Wgmma(**vars(self) | {'swizzle': 64}).tiles()"),
         "wgmma rs-k.k-sw128 and f32.e4m3",
-        "B: read with a swizzle of 64 bytes, not 128",
+        r"sw=64\).*; right is .*sw=128\)",
+        also_on_gpu="B: read with a swizzle of 64 bytes, not 128",
     ),
     OnGpu(
         "a persistent block stops one tile early",
@@ -108,29 +110,39 @@ KERNEL_MUTANTS = [
 ]
 
 ARITHMETIC_MUTANTS = [
-    OnGpu(
+    Mutant(
         "subnormal results are flushed to zero",
         _result_changed(lambda bits: cutlass.select_((bits & 0x7F800000) == 0, cutlass.Int32(0), bits)),
         F32_MMA_SYNC,
-        "data: subnormal",
+        "wired wrongly: D gets",
+        also_on_gpu="data: subnormal",
     ),
-    OnGpu(
+    Mutant(
         "a result loses its last bit",
         _result_changed(lambda bits: bits & -2),
         F32_MMA_SYNC,
-        "last bits only.*data: normal",
+        "wired wrongly: D gets",
+        also_on_gpu="last bits only.*data: normal",
     ),
-    OnGpu(
+    Mutant(
         "a NaN becomes an infinity",
         _result_changed(lambda bits: cutlass.select_(bits == 0x7FFFFFFF, cutlass.Int32(0x7F800000), bits)),
         F32_MMA_SYNC,
-        "data: special",
+        "wired wrongly: D gets",
+        also_on_gpu="data: special",
     ),
-    OnGpu("C is added after the product", wrapped("gemm", _c_added_afterwards), F32_MMA_SYNC, "data: normal"),
-    OnGpu(
+    Mutant(
+        "C is added after the product",
+        wrapped("gemm", _c_added_afterwards),
+        F32_MMA_SYNC,
+        "mma takes A0-3 B0-1 0x0,",
+        also_on_gpu="data: normal",
+    ),
+    Mutant(
         "tf32 is rounded, not cut",
         wrapped("gemm", _tf32_rounded),
         "mma_sync/test_mma_sync.py m16n8k8.f32.tf32",
-        "data: normal",
+        "mma takes 0x",
+        also_on_gpu="data: normal",
     ),
 ]
