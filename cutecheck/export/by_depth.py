@@ -76,7 +76,7 @@ def _ptx_script(case: Case, remark: str, judge: Callable[..., Any], right: str, 
         remarks=["Control: an empty kernel compiles.", remark],
         lifted=[kernel, lift(compile_kernel, faults.launch_idle, judge)],
         constants=[f"KERNEL, TARGET = {kernel.construction}, {target!r}", _operands(case), right],
-        control=[*_api(case), COMPILE_CONTROL],
+        control=["; ".join([*_api(case), COMPILE_CONTROL])],
         subject=subject,
         # Code for another target than the process's own is compiled but never loaded, so it needs no driver.
         settings={"CUTE_DSL_ARCH": "sm_90a" if target == "sm_89" else "sm_89"},

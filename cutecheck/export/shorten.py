@@ -1,13 +1,17 @@
 """Give a script fewer lines and the same meaning."""
 
 import ast
+import re
 from itertools import groupby
 
 WIDTH = 120
 
 
 def tightened(text: str) -> str:
-    """With each run of imports, each class's fields, and each statement that fits, on one line."""
+    """With each run of imports, each class's fields, and each statement that fits, on one line.
+
+    An indented comment that has a line to itself goes.
+    """
     lines, tree = text.splitlines(), ast.parse(text)
     joined: dict[int, str | None] = {}
 
@@ -24,5 +28,5 @@ def tightened(text: str) -> str:
         ):
             if is_short and len(nodes := list(run)) > 1 and nodes[0].lineno < nodes[-1].lineno:
                 join(nodes, "; ".join(map(ast.unparse, nodes)))
-    kept = (joined.get(number, line) for number, line in enumerate(lines))
+    kept = (joined.get(number, line) for number, line in enumerate(lines) if not re.match(r" +#", line))
     return "".join(f"{line}\n" for line in kept if line is not None)

@@ -1,6 +1,7 @@
 """The instructions of a kernel's PTX that compute, move or synchronise, each as one line."""
 
 import re
+from collections import Counter
 
 WATCHED = r"(wg)?mma\.|(ld|st)matrix|cp\.|fence\.(proxy|mbarrier)|m?bar(rier)?\.|fma\.|setmaxnreg"
 
@@ -15,15 +16,15 @@ def statements(ptx: str) -> list[tuple[str, list[str]]]:
 def watched_instructions(ptx: str) -> list[str]:
     """In order. An operand is its constant, `r` for a register, `{4}` for four, or `[]` for an address."""
     code, constants, lines = statements(ptx), dict[str, str](), []
-    written = [operands[0] for _, operands in code if operands]
+    # A register that is written twice, as a loop's counter is, holds no constant.
+    varying = {x for x, count in Counter(x[0] for _, x in code if x).items() if count > 1 and x[0] == "%"}
     for at, (opcode, operands) in enumerate(code):
         shown = [shown_operand(operand, constants) for operand in operands]
         if re.match(WATCHED, opcode):
             lost = re.match(r"mma\.|wgmma\.mma", opcode) and not result_is_read(code, at)
             lines.append(plain_instruction(opcode, shown) + (" (its result is never read)" if lost else ""))
-        if re.match(r"mov\.|setp\.ne\.b32", opcode) and "{" not in shown[1]:
-            varies = operands[0][0] == "%" and written.count(operands[0]) > 1  # as a loop's counter does
-            constants[operands[0]] = "r" if varies else shown[1]
+        if re.match(r"mov\.|setp\.ne\.b32", opcode) and "{" not in shown[1] and operands[0] not in varying:
+            constants[operands[0]] = shown[1]
     return lines
 
 
