@@ -105,6 +105,14 @@ def claim_findings() -> str:
     return _findings(log)
 
 
+def claim_for_dead_worker(folder: Path, pid: int) -> str:
+    """After a fault, torch may abort a worker before it has read its own log."""
+    for log in folder.glob(f"*-{pid}.sanitizer"):
+        log.with_suffix(".claimed").touch()
+        return _findings(log)
+    return ""
+
+
 def unclaimed_findings(folder: Path) -> list[TestResult]:
     """Those that came too late for their test still fail the run."""
     logs = [log for log in sorted(folder.glob("*.sanitizer")) if not log.with_suffix(".claimed").exists()]

@@ -7,7 +7,7 @@
 # ///
 """A TMA reduction brings -3 from shared memory to a tensor that holds 5.
 
-Control: Float32.
+Control: Float16.
 Subject: Int32. PTX has min and max for .s32, but the tensor map that the DSL builds says UINT32.
 """
 
@@ -59,9 +59,9 @@ def main() -> int:
     if not torch.cuda.is_available() or torch.cuda.get_device_capability() < (9, 0):
         print("CANNOT TELL: it needs a GPU with TMA (compute capability 9.0 or later)")
         return 125
-    control = {kind: reduced(kind, torch.float32) for kind in RIGHT}
+    control = {kind: reduced(kind, torch.float16) for kind in RIGHT}
     if control != RIGHT:
-        print(f"CANNOT TELL: the Float32 control gives {control}; right is {RIGHT}")
+        print(f"CANNOT TELL: the Float16 control gives {control}; right is {RIGHT}")
         return 125
     got = {kind: reduced(kind, torch.int32) for kind in RIGHT}
     status, word = (0, "RIGHT") if got == RIGHT else (1, "BUG") if got == UNSIGNED else (125, "OTHER SYMPTOM")

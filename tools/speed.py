@@ -23,8 +23,8 @@ class MemoryWatch:
     def __init__(self) -> None:
         self.megabytes: list[float] = []
 
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        del session.items[max(MEMORY_POINTS) :]
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        items[:] = [item for item in items if item.name.startswith("test_ptx")][: max(MEMORY_POINTS)]
 
     def pytest_runtest_teardown(self) -> None:
         self.megabytes.append(psutil.Process().memory_info().rss / 1e6)
@@ -42,7 +42,7 @@ def seconds_of(folder: Path, *arguments: str) -> float:
 
 def worker_megabytes() -> list[float]:
     watch = MemoryWatch()
-    status = pytest.main([str(SUITE_ROOT / "tests/wgmma"), "--full", "--no-cache", "-m", "compile"], [watch])
+    status = pytest.main([str(SUITE_ROOT / "tests/wgmma"), "--full", "--no-cache"], [watch])
     if status:
         raise RuntimeError(f"pytest exited {status}")
     return [watch.megabytes[cases - 1] for cases in MEMORY_POINTS]

@@ -1,5 +1,6 @@
 """One partition of a matrix among the threads of a tiled MMA or a tiled copy."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +30,10 @@ class PartitionCase(SnippetCase):
     @property
     def instruction(self) -> str:
         return "tiled MMA" if self.operation.startswith("partition") else "tiled copy"
+
+    @property
+    def api(self) -> tuple[str, ...]:
+        return tuple(f"cutlass.{x}" for x in re.findall(r"cute\.nvgpu\.warp\.Mma\w+", self.kernel.source()))
 
     @property
     def sizes(self) -> tuple[int, ...]:

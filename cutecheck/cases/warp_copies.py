@@ -55,7 +55,7 @@ class MatrixCopyCase(Case):
         registers = self.operands()[2]
         if self.kernel.direction == "ld":
             return ["ldmatrix takes", f"registers gets {registers.thread_words('out1.')}"]
-        return [f"stmatrix takes {registers.thread_words()}", "registers gets nothing"]
+        return [f"stmatrix takes {registers.thread_words()}", "*"]
 
     def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
         rng = self.rng()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cutecheck.cases.snippets import SnippetCase
+from cutecheck.dsl import has_api
 from cutecheck.hunt import draw_algebra, draw_partitions, draw_pipelines
 from cutecheck.hunt.choices import Choices, RandomChoices
 from cutecheck.hunt.findings import CRASH, REFUSED, RIGHT, WRONG, Outcome
@@ -52,7 +53,9 @@ def judge_snippet(case: SnippetCase) -> Outcome:
 
 
 def judge_partition(case: SnippetCase) -> Outcome:
-    """Every legal tiling must be accepted: no release refuses one."""
+    """Every legal tiling of an atom that the release has must be accepted."""
+    if not all(map(has_api, case.api)):
+        return Outcome(REFUSED, "the release lacks this atom")
     outcome = judge_snippet(case)
     return replace(outcome, kind=CRASH) if outcome.kind == REFUSED else outcome
 

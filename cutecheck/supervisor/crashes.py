@@ -11,9 +11,11 @@ from typing import Any, Literal
 import pytest
 from packaging.version import Version
 
+from cutecheck import sanitizer
 from cutecheck.isolate import describe_status
 from cutecheck.results import LoadError
 from cutecheck.supervisor.recorder import Recorder
+from cutecheck.supervisor.settings import scratch
 from cutecheck.supervisor.watch import CAUSE, GAVE_UP, crash_mark, last_words_file
 from cutecheck.supervisor.workers import local_process
 
@@ -124,7 +126,10 @@ class Crashes:
         words = json.loads(path.read_text()) if path.exists() else {}
         stderr = PLUMBING_FRAME.sub("", words.get("stderr", "")).partition("\nExtension modules:")[0].strip()
         given = re.findall(f"^{CAUSE}(.*)", stderr, re.MULTILINE)
-        if seconds := words.get("timed_out_after"):
+        finding = sanitizer.claim_for_dead_worker(scratch(self.config), process.pid)
+        if finding and not given:
+            cause, stderr = finding.partition("\n")[0], f"{finding}\n{stderr}"
+        elif seconds := words.get("timed_out_after"):
             cause = f"timed out: it was still running after {seconds:g} s, and was ended with SIGKILL"
         elif given and (process.returncode == GAVE_UP or self.config.option.cutecheck_sanitize):
             cause = given[-1]

@@ -31,6 +31,10 @@ WRITES_A_FINDING = """
         with open(os.environ["CUTECHECK_SANITIZER_LOG"], "a") as log:
             print("========= Invalid __global__ write of size 4 bytes", file=log)
 
+    def test_abort():
+        test_overrun()
+        os.abort()
+
     def test_after():
         pass
 """
@@ -58,9 +62,15 @@ def project(tmp_path):
 def test_a_finding_fails_its_test_alone(project):
     project.environment["CATCHES"] = "Invalid __global__ write"
     finished = project.run("--sanitize=memcheck", "test_it.py")
-    outcomes = {"test_before": "passed", "test_overrun": "failed", "test_after": "passed"}
+    outcomes = {
+        "test_before": "passed",
+        "test_overrun": "failed",
+        "test_abort": "failed",
+        "test_after": "passed",
+    }
     assert (finished.status, finished.outcomes) == (1, outcomes), str(finished)
-    assert "memcheck: Invalid __global__ write of size 4" in finished.tests["test_overrun"].reason
+    for name in ("test_overrun", "test_abort"):
+        assert "memcheck: Invalid __global__ write of size 4" in finished.tests[name].reason
 
 
 def test_a_sanitizer_that_cannot_attach_is_never_a_pass(project):

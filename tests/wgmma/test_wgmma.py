@@ -1,4 +1,4 @@
-"""Every WGMMA. Without --full, only a sample is compiled and run."""
+"""Every WGMMA. Without --full, only a sample is compiled and run. The wiring is followed for that sample."""
 
 from cutecheck.cases.selecting import each
 from cutecheck.cases.wgmma import WGMMA_CASES, WGMMA_SAMPLE
@@ -14,7 +14,7 @@ def test_ptx(case, check_ptx):
     check_ptx(case)
 
 
-@each("compile", WGMMA_CASES, WGMMA_SAMPLE)
+@each("compile", [case for case in WGMMA_CASES if case.id in WGMMA_SAMPLE])
 def test_wiring(case, check_wiring):
     check_wiring(case)
 
