@@ -1,9 +1,14 @@
+import gc
 import os
+from zlib import crc32
 
 import pytest
 
 # The workers already use every core, and numpy's own threads would fight them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+# The usual threshold has Python walk through all of torch and the DSL many times as they are imported.
+gc.set_threshold(50_000)
 
 # With the first nothing is compiled, and with the second a kernel takes its tensors in another way.
 for setting in ("CUTE_DSL_DRYRUN", "CUTE_DSL_ENABLE_TVM_FFI"):
@@ -16,3 +21,10 @@ def pytest_configure(config: pytest.Config) -> None:
     # Print each id as it is, not as a way from the user's folder into site-packages.
     if not config.invocation_params.dir.is_relative_to(config.rootpath):
         config.cwd_relative_nodeid = lambda nodeid: nodeid  # type: ignore[method-assign]
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """The slow scripts first, then a fixed shuffle: a row of quick tests would wait on the controller."""
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: (not item.nodeid.startswith("tests/bugs/"), crc32(item.nodeid.encode())))

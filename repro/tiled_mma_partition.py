@@ -33,6 +33,7 @@ except Exception as error:
 
 ATOM = {"M": 16, "N": 8, "K": 16}
 MODES = {"A": "MK", "B": "NK", "C": "MN"}
+STEPS: dict[str, list[tuple[int, int]]] = {}
 EQUAL, DIFFERENT = "20992 coordinates that follow the lane rules", "a wrong coordinate"
 
 
@@ -85,7 +86,11 @@ def expected(tiling: Tiling, operand: str, thread: int) -> list[tuple[int, int]]
 
 
 def coordinates(tensor: cute.Tensor) -> list[tuple[int, int]]:
-    return [tensor[i] for i in range(cute.size(tensor))]
+    """Reading an element is slow, and tensors of one layout differ only in where they start."""
+    row, column = tensor[0]
+    if (layout := str(tensor.layout)) not in STEPS:
+        STEPS[layout] = [(m - row, n - column) for m, n in (tensor[i] for i in range(cute.size(tensor)))]
+    return [(row + m, column + n) for m, n in STEPS[layout]]
 
 
 def identity_works() -> bool:

@@ -11,13 +11,16 @@ from cutlass._mlir import ir
 from cutlass.cutlass_dsl import CuTeDSL
 
 
+tracing_context = functools.cache(ir.Context)  # each new one would load the dialects again
+
+
 @contextlib.contextmanager
 def tracing_for(target: str) -> Iterator[None]:
     """Outside a compile, the DSL checks each operation against its own setting of the target."""
     settings = CuTeDSL._get_dsl().envar
     usual, settings.arch = settings.arch, target
     try:
-        with ir.Context(), ir.Location.unknown():
+        with tracing_context(), ir.Location.unknown():
             module = ir.Module.create()
             with ir.InsertionPoint(module.body):
                 yield
@@ -40,8 +43,9 @@ def read_layouts(kernel: Any, target: str) -> dict[str, tuple[tuple[int, ...], l
 
 
 def layout_table(layout: Any) -> tuple[tuple[int, ...], list[int], str]:
-    modes = layout.shape if isinstance(layout.shape, tuple) else (layout.shape,)
-    return tuple(map(cute.size, modes)), layout_offsets(layout.shape, layout.stride), str(layout)
+    shape, stride = layout.shape, layout.stride
+    modes = map(layout_offsets, shape, stride) if isinstance(shape, tuple) else [range(shape)]
+    return tuple(map(len, modes)), layout_offsets(shape, stride), str(layout)
 
 
 @functools.lru_cache(maxsize=256)
@@ -56,5 +60,10 @@ def layout_offsets(shape: Any, stride: Any) -> list[int]:
 
 def held_coordinates(threads: list[Any]) -> tuple[tuple[int, ...], list[int], str]:
     """As [thread, value, 2], from each thread's own tensor of coordinates."""
-    values = [[tensor[value] for tensor in threads] for value in range(cute.size(threads[0]))]
-    return (len(threads), len(values), 2), [at[side] for side in (0, 1) for row in values for at in row], ""
+    # Reading an element is slow, and tensors of one layout differ only in where they start.
+    read = {str(x.layout): x for x in threads}
+    read = {spelling: [x[value] for value in range(cute.size(x))] for spelling, x in read.items()}
+    held = [(x[0], read[str(x.layout)]) for x in threads]
+    count = len(held[0][1])
+    table = [at[i] + like[v][i] - like[0][i] for i in (0, 1) for v in range(count) for at, like in held]
+    return (len(threads), count, 2), table, ""
