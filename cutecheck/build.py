@@ -1,5 +1,6 @@
 """The one place where a kernel is compiled."""
 
+import gc
 import hashlib
 import re
 import subprocess
@@ -73,6 +74,7 @@ def build(
 
 
 def _compile(kernel: Any, signature: tuple[TensorSpec, ...], target: str, export: bool) -> Built:
+    gc.collect(1)  # the last compile's cycles hold megabytes of native memory, which Python does not count
     with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
         compiled, ptx = compile_kernel(kernel, signature, target, folder)
         usage = _resource_usage(next(Path(folder).glob("*.cubin")))
