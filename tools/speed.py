@@ -6,13 +6,17 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 from cutecheck.gpu import machine
 from cutecheck.isolate import call_isolated
+from cutecheck.oracle import instruction, multiply_accumulate
+from cutecheck.oracle.data import float_operands
 from cutecheck.paths import SUITE_ROOT
 
 CORES = len(os.sched_getaffinity(0))
@@ -48,6 +52,14 @@ def worker_megabytes() -> list[float]:
     return [watch.megabytes[cases - 1] for cases in MEMORY_POINTS]
 
 
+def oracle_outputs_a_second() -> float:
+    """On one core, for an instruction with the longest sum."""
+    mma, rng = instruction("wgmma.m64n256k32.f32.e4m3.e4m3"), np.random.default_rng(0)
+    types, shapes = (mma.a, mma.b, mma.accumulator), ((mma.m, mma.k), (mma.k, mma.n), (mma.m, mma.n))
+    operands = float_operands(rng, "normal", types, shapes)
+    return mma.m * mma.n * 100 / timeit.timeit(lambda: multiply_accumulate(mma, *operands), number=100)
+
+
 def row(benchmark: str, figure: str, limit: str) -> None:
     print(f"| {benchmark} | {figure} | {limit} |", flush=True)
 
@@ -69,6 +81,11 @@ def time_without_gpu(folder: Path, run: list[str]) -> None:
         sys.exit(f"{ending.stderr[-4000:]}\nthe worker failed: {ending.exception or ending.fault}")
     row(
         "A worker's memory after 100 and 1,000 compiles", "{:.0f} and {:.0f} MB".format(*ending.value), "1 GB"
+    )
+    row(
+        "The oracle's outputs a second",
+        f"{oracle_outputs_a_second() / 1e6:.1f} million",
+        "1 million at least",
     )
 
 
