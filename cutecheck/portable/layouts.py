@@ -10,7 +10,6 @@ import cutlass.cute as cute
 from cutlass._mlir import ir
 from cutlass.cutlass_dsl import CuTeDSL
 
-
 tracing_context = functools.cache(ir.Context)  # each new one would load the dialects again
 
 
