@@ -1,8 +1,9 @@
 """The fixtures that allocate, launch and compare. Each imports what it needs when it is first used."""
 
 import shlex
+import sys
 from collections.abc import Callable, Generator, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -110,11 +111,10 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     """A failed check says all there is to say, and its traceback would only show the harness."""
-    from cutecheck.comparison import CheckError
-
     report = yield
-    error = call.excinfo.value if call.excinfo else None
-    if report.failed and isinstance(error, CheckError):
+    error: Any = call.excinfo.value if call.excinfo else None
+    checks = sys.modules.get("cutecheck.comparison")  # a slow import would count against the test's time
+    if report.failed and checks and isinstance(error, checks.CheckError):
         report.longrepr = str(error)
         if error.picture:
             facts(item)["picture"] = vars(error.picture)

@@ -1,5 +1,6 @@
 """The markers that give a test its depth, and say which GPUs can run it."""
 
+import sys
 from collections.abc import Generator
 
 import pytest
@@ -60,11 +61,9 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
 
 
 def _case_of(item: pytest.Item) -> object:
-    """A project may have a `case` of its own. The import is slow, and a controller never needs it."""
-    from cutecheck.case import Case
-
-    case = parameter(item, "case")
-    return case if isinstance(case, Case) else None
+    """A project may have a `case` of its own. Then ours, which is slow to import, is never needed."""
+    case, ours = parameter(item, "case"), sys.modules.get("cutecheck.case")
+    return case if ours and isinstance(case, ours.Case) else None
 
 
 def parameter(item: pytest.Item, name: str) -> object:
