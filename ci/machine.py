@@ -3,8 +3,8 @@
 import shutil
 import sys
 
-from cutecheck.errors import EXIT_UNABLE
-from cutecheck.gpu import driver_and_free_memory, machine, torch_build
+from cutecheck.base.errors import EXIT_UNABLE
+from cutecheck.host.gpu import driver_and_free_memory, machine, torch_build
 
 
 def main(marker: str = "sm_80") -> None:

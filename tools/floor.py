@@ -5,7 +5,7 @@ import pytest
 import torch
 from cutlass.cute.runtime import from_dlpack
 
-from kernels.mma_sync import MmaSync
+from kernels.mma.mma_sync import MmaSync
 
 
 @pytest.mark.parametrize("repeat", range(1232))

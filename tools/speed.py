@@ -13,11 +13,11 @@ import numpy as np
 import psutil
 import pytest
 
-from cutecheck.gpu import machine
-from cutecheck.isolate import call_isolated
+from cutecheck.base.paths import SUITE_ROOT
+from cutecheck.host.gpu import machine
+from cutecheck.host.isolate import call_isolated
 from cutecheck.oracle import instruction, multiply_accumulate
 from cutecheck.oracle.data import float_operands
-from cutecheck.paths import SUITE_ROOT
 
 CORES = len(os.sched_getaffinity(0))
 MEMORY_POINTS = (100, 1000)

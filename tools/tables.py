@@ -8,11 +8,11 @@ from collections import defaultdict
 
 import pytest
 
-from cutecheck.case import Case
-from cutecheck.files import write_atomically
-from cutecheck.ledger import read_ledger
-from cutecheck.paths import LEDGER, SUITE_ROOT
-from cutecheck.report.ledger_table import ledger_table
+from cutecheck.base.files import write_atomically
+from cutecheck.base.paths import LEDGER, SUITE_ROOT
+from cutecheck.check.case import Case
+from cutecheck.ledger.entries import read_ledger
+from cutecheck.ledger.table import ledger_table
 
 DEPTH_MARKERS = ("layout", "compile", "gpu")
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from cutecheck.base.errors import UnableError
 from cutecheck.bench.problems import (
     Operands,
     Problem,
@@ -16,12 +17,11 @@ from cutecheck.bench.problems import (
     cublas_launcher,
 )
 from cutecheck.bench.timing import Comparison, Launcher, Timing, time_side_by_side
-from cutecheck.build import build
-from cutecheck.errors import UnableError
-from cutecheck.gpu import Card
-from cutecheck.portable.tensors import TensorSpec, dsl_tensor
-from cutecheck.results import KernelResult, Measurement
-from kernels.tuned_gemm import TunedGemm
+from cutecheck.check.build import build
+from cutecheck.host.gpu import Card
+from cutecheck.results.record import KernelResult, Measurement
+from cutecheck.standalone.tensors import TensorSpec, dsl_tensor
+from kernels.gemm.tuned_gemm import TunedGemm
 
 DEVICE = "cuda"
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 
 from cutecheck.bench.timing import Launcher
-from kernels.tuned_gemm import TunedGemm
+from kernels.gemm.tuned_gemm import TunedGemm
 
 DTYPES = ("f16", "bf16", "e4m3")
 SHAPES = (  # (M, N, K)

@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
+from cutecheck.base.errors import UnableError
 from cutecheck.bench.measure import Findings
-from cutecheck.errors import UnableError
-from cutecheck.results import FILE_NAME, Environment, Results, Selection, TestResult, load
+from cutecheck.results.record import FILE_NAME, Environment, Results, Selection, TestResult, load
 
 PREFIX = "bench-"  # of the ids of our kernels, and of the failures that stand for wrong ones
 

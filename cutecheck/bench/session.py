@@ -7,17 +7,17 @@ from typing import Any
 
 import pynvml
 
+from cutecheck.base.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
+from cutecheck.base.files import writable_folder
 from cutecheck.bench import table
 from cutecheck.bench.measure import Findings, measure_all
 from cutecheck.bench.problems import DTYPES, SHAPES, Problem
 from cutecheck.bench.record import add_findings, results_to_extend
-from cutecheck.environment import describe
-from cutecheck.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
-from cutecheck.files import writable_folder
-from cutecheck.gpu import Card
-from cutecheck.isolate import call_isolated, describe_status
-from cutecheck.report import write_outputs
-from cutecheck.results import Results
+from cutecheck.host.gpu import Card
+from cutecheck.host.isolate import call_isolated, describe_status
+from cutecheck.results.record import Results
+from cutecheck.results.report import write_outputs
+from cutecheck.run.environment import describe
 
 SECONDS_FOR_A_TYPE = 120  # several times what it takes, so only a hang reaches it
 SHARED_GPU = "another process is using the GPU, so the benchmark's figures may be off"

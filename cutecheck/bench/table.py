@@ -4,7 +4,7 @@ import statistics
 
 from cutecheck.bench.measure import Findings
 from cutecheck.bench.problems import Problem
-from cutecheck.results import Measurement
+from cutecheck.results.record import Measurement
 
 _ROW = "{:<6}{:<21}{:>16}{:>16}{:>17}"
 HEADING = _ROW.format("type", "M x N x K", "TFLOP/s (IQR)", "cuBLAS (IQR)", "ratio (noise)")

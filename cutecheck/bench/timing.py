@@ -17,7 +17,7 @@ from dataclasses import dataclass
 
 import torch
 
-from cutecheck.errors import UnableError
+from cutecheck.base.errors import UnableError
 
 Launcher = Callable[[], object]
 

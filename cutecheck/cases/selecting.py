@@ -7,8 +7,8 @@ from zlib import crc32
 
 import pytest
 
-from cutecheck.case import Case
-from cutecheck.results import Depth
+from cutecheck.check.case import Case
+from cutecheck.results.record import Depth
 
 SomeCase = TypeVar("SomeCase", bound=Case)
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from cutecheck import __version__
-from cutecheck.errors import EXIT_UNABLE, UnableError
+from cutecheck.base.errors import EXIT_UNABLE, UnableError
 
 COMMANDS = ("run", "show", "bench", "matrix", "bisect", "compare", "nightly", "repro", "hunt")
 TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.errors import UnableError
-from cutecheck.gpu import machine
-from cutecheck.paths import expose_suite
+from cutecheck.base.errors import UnableError
+from cutecheck.base.paths import expose_suite
+from cutecheck.host.gpu import machine
 
 
 def bench(

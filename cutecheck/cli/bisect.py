@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cutecheck.base.errors import UnableError
+from cutecheck.base.paths import LEDGER
 from cutecheck.cli.passed_on import Settings, check_as_run
-from cutecheck.errors import UnableError
-from cutecheck.paths import LEDGER
 
 if TYPE_CHECKING:
     from cutecheck.releases.bisect import Judge

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.errors import EXIT_UNABLE, UnableError
-from cutecheck.files import write_atomically
+from cutecheck.base.errors import EXIT_UNABLE, UnableError
+from cutecheck.base.files import write_atomically
 
 
 def compare(
@@ -21,8 +21,8 @@ def compare(
     Exit 1 for a new failure or load error, lost coverage, a new spill or a slower benchmark. Otherwise exit 2
     if either run is incomplete, has a load error or ran nothing.
     """
-    from cutecheck import compare as comparing
-    from cutecheck.results import load
+    from cutecheck.results import compare as comparing
+    from cutecheck.results.record import load
 
     if markdown and markdown.exists() and (markdown.suffix == ".json" or not markdown.is_file()):
         raise UnableError(f"--markdown would replace {markdown}, which is not a Markdown file")

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.errors import EXIT_WRONG, UnableError
-from cutecheck.files import writable_folder, write_atomically
+from cutecheck.base.errors import EXIT_WRONG, UnableError
+from cutecheck.base.files import writable_folder, write_atomically
+from cutecheck.base.paths import LEDGER, expose_suite
 from cutecheck.hunt.rules import Rules
 from cutecheck.hunt.session import SUBJECTS, Hunt
 from cutecheck.hunt.summary import as_json, never_checked, progress, summary
-from cutecheck.ledger import read_ledger
-from cutecheck.paths import LEDGER, expose_suite
+from cutecheck.ledger.entries import read_ledger
 
 
 def hunt(

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from cutecheck.base.files import writable_folder
 from cutecheck.cli.passed_on import Prereleases, Settings, check_as_run
-from cutecheck.files import writable_folder
 
 DSL_HELP = (
     "Separated by commas: 4.6.3, 4.9.0+cu13, latest, installed, a wheel, or a folder with the DSL unpacked."

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from cutecheck.base.errors import UnableError
 from cutecheck.cli.passed_on import Prereleases, Settings, check_as_run
-from cutecheck.errors import UnableError
 
 NEWEST_HELP = "The release to try. By default it is `latest`, in the pinned release's CUDA build."
 

@@ -18,8 +18,8 @@ Prereleases = Annotated[bool, typer.Option("--pre", help="Let `latest` mean a pr
 
 def check_as_run(arguments: Sequence[str]) -> dict[str, Any]:
     """The values of `run`'s own options. What it would refuse is refused before anything is installed."""
-    from cutecheck import selection
     from cutecheck.cli.run import run
+    from cutecheck.run import selection
 
     app = typer.Typer(add_completion=False)
     app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)

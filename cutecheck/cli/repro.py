@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.errors import UnableError
-from cutecheck.files import write_atomically
+from cutecheck.base.errors import UnableError
+from cutecheck.base.files import write_atomically
 
 ISSUE_LIMIT = 65_536  # characters in the body of a GitHub issue
 

@@ -6,20 +6,20 @@ from typing import Annotated
 
 import typer
 
-from cutecheck import sanitizer
-from cutecheck.errors import EXIT_UNABLE, UnableError
-from cutecheck.files import writable_folder
-from cutecheck.gpu import machine
-from cutecheck.ledger import read_ledger
-from cutecheck.paths import LEDGER
-from cutecheck.report.verdict import verdict
-from cutecheck.results import Results, Selection
-from cutecheck.runner import Run
-from cutecheck.sanitized import run_sanitized
-from cutecheck.selection import resolve
-from cutecheck.supervisor.settings import DEFAULT_TIMEOUT, HELP
+from cutecheck.base.errors import EXIT_UNABLE, UnableError
+from cutecheck.base.files import writable_folder
+from cutecheck.base.paths import LEDGER
+from cutecheck.host.gpu import machine
+from cutecheck.ledger.entries import read_ledger
+from cutecheck.results.record import Results, Selection
+from cutecheck.results.verdict import verdict
+from cutecheck.run.runner import Run
+from cutecheck.run.sanitizer import attach
+from cutecheck.run.sanitizer.passes import run_sanitized
+from cutecheck.run.selection import resolve
+from cutecheck.run.supervisor.settings import DEFAULT_TIMEOUT, HELP
 
-SANITIZE_HELP = f"Run under these tools of compute-sanitizer: {','.join(sanitizer.TOOLS)}."
+SANITIZE_HELP = f"Run under these tools of compute-sanitizer: {','.join(attach.TOOLS)}."
 
 
 def run(
@@ -35,7 +35,7 @@ def run(
     sanitize: Annotated[str | None, typer.Option(metavar="TOOLS", help=SANITIZE_HELP)] = None,
 ) -> None:
     """Run the suite, or your own tests, in parallel. Any other arguments go to pytest."""
-    tests, tools = resolve(context.args), [] if sanitize is None else sanitizer.tools_named(sanitize)
+    tests, tools = resolve(context.args), [] if sanitize is None else attach.tools_named(sanitize)
     if not 0 < case_timeout < float("inf"):
         raise UnableError(f"--case-timeout takes a number of seconds above 0, not {case_timeout:g}")
     read_ledger([LEDGER, *(known or [])])

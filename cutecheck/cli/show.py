@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.errors import UnableError
-from cutecheck.files import write_atomically
+from cutecheck.base.errors import UnableError
+from cutecheck.base.files import write_atomically
 
 
 def show(

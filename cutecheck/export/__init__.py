@@ -2,11 +2,11 @@
 
 from typing import Any, Literal
 
-from cutecheck.dsl import release
-from cutecheck.errors import UnableError
-from cutecheck.ledger import read_entry
-from cutecheck.paths import LEDGER, expose_suite
-from cutecheck.results import Depth
+from cutecheck.base.errors import UnableError
+from cutecheck.base.paths import LEDGER, expose_suite
+from cutecheck.host.release import release
+from cutecheck.ledger.entries import read_entry
+from cutecheck.results.record import Depth
 
 Check = Depth | Literal["wiring"]  # the compile depth has two
 FAULTY_ON_PURPOSE = (

@@ -4,21 +4,21 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
-from cutecheck.build import signature
-from cutecheck.case import Case
+from cutecheck.base.requirements import REQUIREMENTS
+from cutecheck.check.build import signature
+from cutecheck.check.case import Case
+from cutecheck.check.memory import GUARD_BYTES
 from cutecheck.export.lift import lift, lift_kernel
 from cutecheck.export.script import Script
 from cutecheck.export.shorten import WIDTH
 from cutecheck.export.tables import table_source
 from cutecheck.export.trials import Packed, image_sizes, pack_trials
-from cutecheck.gpu import machine
-from cutecheck.memory import GUARD_BYTES
+from cutecheck.host.gpu import machine
 from cutecheck.oracle.formats import FORMATS
-from cutecheck.portable import faults
-from cutecheck.portable.layouts import layout_offsets, read_layouts
-from cutecheck.portable.tensors import compile_kernel
-from cutecheck.portable.wiring import wiring_fault
-from cutecheck.requirements import REQUIREMENTS
+from cutecheck.standalone import faults
+from cutecheck.standalone.layouts import layout_offsets, read_layouts
+from cutecheck.standalone.tensors import compile_kernel
+from cutecheck.standalone.wiring import wiring_fault
 
 COMPILE_CONTROL = "compile_kernel(launch_idle, [], TARGET, tempfile.mkdtemp())"
 COMPILE_KERNEL = "compile_kernel(KERNEL, OPERANDS.values(), TARGET, tempfile.mkdtemp())"

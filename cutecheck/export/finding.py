@@ -10,12 +10,12 @@ from typing import Any
 
 import pytest
 
-from cutecheck.case import Case
-from cutecheck.errors import UnableError
+from cutecheck.base.errors import UnableError
+from cutecheck.base.paths import SUITE_ROOT, expose_suite
+from cutecheck.check.case import Case
 from cutecheck.export import Check
-from cutecheck.ledger import Entry
-from cutecheck.paths import SUITE_ROOT, expose_suite
-from cutecheck.results import Depth
+from cutecheck.ledger.entries import Entry
+from cutecheck.results.record import Depth
 
 TESTS = SUITE_ROOT / "tests"
 CHECK_OF_FIXTURE: dict[str, Check] = {

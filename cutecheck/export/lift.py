@@ -1,4 +1,4 @@
-"""Copy top-level names, and only what they need, out of kernels/ and cutecheck/portable/.
+"""Copy top-level names, and only what they need, out of kernels/ and cutecheck/standalone/.
 
 Nothing is renamed, so the copies of several modules can share one file only because no two names are alike.
 """
@@ -16,7 +16,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
-OURS = ("kernels.", "cutecheck.portable.")
+OURS = ("kernels.", "cutecheck.standalone.")
 
 
 @dataclass(frozen=True, order=True)
@@ -42,9 +42,9 @@ class Lifted:
 
 
 def lift(*things: Any) -> Lifted:
-    """Each is a function, a class, or a name as `kernels.tuned_gemm:TUNED_THREADS`.
+    """Each is a function, a class, or a name as `kernels.gemm.tuned_gemm:TUNED_THREADS`.
 
-    >>> from cutecheck.portable.layouts import layout_table
+    >>> from cutecheck.standalone.layouts import layout_table
     >>> list(lift(layout_table).definitions)
     ['layout_offsets', 'layout_table']
     """

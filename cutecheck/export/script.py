@@ -10,11 +10,11 @@ from functools import cache
 from packaging.version import Version
 
 from cutecheck import __version__
-from cutecheck.environment import describe
 from cutecheck.export.lift import Import, Lifted, import_lines, lift, without_docstring
 from cutecheck.export.shorten import WIDTH, tightened
-from cutecheck.portable.verdict import continue_in_a_child
-from cutecheck.results import Environment
+from cutecheck.results.record import Environment
+from cutecheck.run.environment import describe
+from cutecheck.standalone.verdict import continue_in_a_child
 
 SHORT = 150  # lines; a script should have fewer
 SECONDS = 120

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutecheck.case import Case, Trial
-from cutecheck.cases.matmul import MatmulCase, PipelineCase
-from cutecheck.cases.single_mma import SingleMmaCase
-from cutecheck.depths import memory_of, starting_images
-from cutecheck.errors import UnableError
-from cutecheck.memory import GUARD_BYTES
+from cutecheck.base.errors import UnableError
+from cutecheck.cases.gemm.matmul import MatmulCase, PipelineCase
+from cutecheck.cases.mma.single_mma import SingleMmaCase
+from cutecheck.check.case import Case, Trial
+from cutecheck.check.depths import memory_of, starting_images
+from cutecheck.check.memory import GUARD_BYTES
 from cutecheck.oracle.arithmetic import exact_product
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.fragments import to_fragments

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from cutecheck.cases.algebra import AlgebraCase, algebra_case
+from cutecheck.cases.algebra.operations import AlgebraCase, algebra_case
 from cutecheck.hunt.choices import Choices
 from cutecheck.oracle.algebra import DEFINITIONS, IllegalError, Layout, Mode, run_time
 

@@ -7,7 +7,7 @@ import math
 from functools import cache
 from typing import Any
 
-from cutecheck.cases.partitions import (
+from cutecheck.cases.algebra.partitions import (
     CopyAtom,
     PartitionCase,
     TiledCopy,

@@ -1,10 +1,10 @@
 """Random TMA + WGMMA pipelines, and problems for them."""
 
-from cutecheck.cases.strided_pipeline import INTERLEAVED, StridedPipelineCase
+from cutecheck.cases.gemm.strided_pipeline import INTERLEAVED, StridedPipelineCase
 from cutecheck.hunt.choices import Choices
 from cutecheck.oracle.algebra import IllegalError
 from cutecheck.oracle.shared_memory import SWIZZLES
-from kernels.pipeline import Pipeline
+from kernels.gemm.pipeline import Pipeline
 
 OPERATIONS = ("pipeline",)
 SHARED_BYTES = 220 * 1024  # of 227 KiB, which leaves room for the barriers and the alignment

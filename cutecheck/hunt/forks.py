@@ -15,10 +15,10 @@ import traceback
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
+from cutecheck.host.isolate import describe_status
 from cutecheck.hunt.findings import CRASH, HANG, Outcome
 from cutecheck.hunt.subjects import Subject
-from cutecheck.isolate import describe_status
-from cutecheck.portable.layouts import tracing_for
+from cutecheck.standalone.layouts import tracing_for
 
 
 def judge_in_fork(subject: Subject, cases: Iterable[Any]) -> Iterator[Outcome]:

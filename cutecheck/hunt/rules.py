@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cutecheck.errors import UnableError
-from cutecheck.ledger import Entry
+from cutecheck.base.errors import UnableError
+from cutecheck.ledger.entries import Entry
 
 RULE = "explains"
 

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cutecheck.files import write_atomically
-from cutecheck.gpu import machine
+from cutecheck.base.files import write_atomically
+from cutecheck.host.gpu import machine
+from cutecheck.host.isolate import run_isolated
 from cutecheck.hunt.findings import HANG, Failure, Tally
 from cutecheck.hunt.steps import PATIENCE, searcher, step_alone
-from cutecheck.isolate import run_isolated
-from cutecheck.ledger import Entry
+from cutecheck.ledger.entries import Entry
 
 # Each subject's share of the time, and about as many cases as a core tries in a second.
 SUBJECTS = {"algebra": (3, 1000), "run-time": (4, 50), "mma": (1, 30), "copy": (1, 30), "pipeline": (9, 1)}

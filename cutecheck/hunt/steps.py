@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
-from cutecheck.errors import UnableError
-from cutecheck.isolate import call_isolated
+from cutecheck.base.errors import UnableError
+from cutecheck.host.isolate import call_isolated
 
 PATIENCE = 300  # seconds; a step ends itself long before
 

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cutecheck.cases.snippets import SnippetCase
-from cutecheck.dsl import has_api
+from cutecheck.base.paths import PACKAGE
+from cutecheck.cases.algebra.snippets import SnippetCase
+from cutecheck.host.dsl import has_api
 from cutecheck.hunt import draw_algebra, draw_partitions, draw_pipelines
 from cutecheck.hunt.choices import Choices, RandomChoices
 from cutecheck.hunt.findings import CRASH, REFUSED, RIGHT, WRONG, Outcome
 from cutecheck.oracle.algebra import IllegalError
-from cutecheck.paths import PACKAGE
-from cutecheck.portable import answers
+from cutecheck.standalone import answers
 
 # These are accidents, not ways to refuse an input.
 SLIPS = (AttributeError, LookupError, ArithmeticError, NameError, RecursionError)
@@ -61,9 +61,9 @@ def judge_partition(case: SnippetCase) -> Outcome:
 
 
 def judge_pipeline(case: Any) -> Outcome:
-    from cutecheck.build import build_case
-    from cutecheck.comparison import CheckError
-    from cutecheck.depths import check_run
+    from cutecheck.check.build import build_case
+    from cutecheck.check.depths import check_run
+    from cutecheck.check.mismatch import CheckError
 
     try:
         built = build_case(case)

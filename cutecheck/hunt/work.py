@@ -8,27 +8,27 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from cutecheck import dsl
-from cutecheck.cases.algebra import algebra_case
+from cutecheck.cases.algebra.operations import algebra_case
+from cutecheck.host.release import Release, release
 from cutecheck.hunt.choices import Choices
 from cutecheck.hunt.findings import REFUSED, RIGHT, Failure, Outcome, Tally
 from cutecheck.hunt.forks import judge_in_fork
 from cutecheck.hunt.rules import Finding, Rules, with_rule
 from cutecheck.hunt.subjects import SUBJECTS
-from cutecheck.ledger import Entry
+from cutecheck.ledger.entries import Entry
 from cutecheck.oracle.algebra import IllegalError, Layout, run_time
 
 CASES_A_FORK = 500  # an MLIR context never frees anything
 
 
-def survey(names: Sequence[str]) -> tuple[dsl.Release, dict[str, str]]:
+def survey(names: Sequence[str]) -> tuple[Release, dict[str, str]]:
     """The release, and why it can't run some of the subjects."""
     simplest = [algebra_case("crd2idx", run_time(1), Layout(2, 1))] * ("run-time" in names)
     for outcome in judge_in_fork(SUBJECTS["run-time"], simplest):
         if outcome.kind == REFUSED or "CudaDriverDependencyError" in outcome.symptom:
             why = "it needs a driver" if "Driver" in outcome.symptom else f"{outcome.symptom:.200}"
-            return dsl.release(), {"run-time": f"this release can't run host code here: {why}"}
-    return dsl.release(), {}
+            return release(), {"run-time": f"this release can't run host code here: {why}"}
+    return release(), {}
 
 
 def search(

@@ -7,11 +7,11 @@ import os
 
 import pytest
 
-from cutecheck.supervisor.capacity import worker_count
-from cutecheck.supervisor.settings import add_options
+from cutecheck.host.capacity import worker_count
+from cutecheck.run.supervisor.settings import add_options
 
 pytest_plugins = [
-    "cutecheck.supervisor",
+    "cutecheck.run.supervisor",
     "cutecheck.plugin.markers",
     "cutecheck.plugin.known_bugs",
     "cutecheck.plugin.fixtures",

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from cutecheck import dsl, sanitizer
-from cutecheck.cache import KernelCache
-from cutecheck.paths import SUITE_ROOT, cache_home
+from cutecheck.base.paths import SUITE_ROOT, cache_home
+from cutecheck.check.cache import KernelCache
+from cutecheck.host import fingerprint
 from cutecheck.plugin.markers import parameter
-from cutecheck.supervisor.facts import facts
-from cutecheck.supervisor.settings import is_worker, scratch
+from cutecheck.run.sanitizer import attach
+from cutecheck.run.supervisor.facts import facts
+from cutecheck.run.supervisor.settings import is_worker, scratch
 
 if TYPE_CHECKING:
-    from cutecheck.build import Built
-    from cutecheck.case import Case
-    from cutecheck.guarded import Guarded
+    from cutecheck.check.build import Built
+    from cutecheck.check.case import Case
+    from cutecheck.check.guarded import Guarded
 
 Check = Callable[["Case"], None]
 UNCONFIRMED = (
@@ -28,7 +29,7 @@ UNCONFIRMED = (
 @pytest.fixture
 def guarded(request: pytest.FixtureRequest) -> Iterator["Guarded"]:
     """Tensors between guard bands for a kernel of your own, on the GPU if the test is marked for one."""
-    from cutecheck.guarded import Guarded
+    from cutecheck.check.guarded import Guarded
 
     tensors = Guarded("cuda" if request.node.get_closest_marker("gpu") else "cpu", _guard_bytes())
     request.node.stash[GUARDED] = tensors
@@ -48,21 +49,21 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 
 @pytest.fixture
 def check_layouts(request: pytest.FixtureRequest) -> Check:
-    from cutecheck import depths
+    from cutecheck.check import depths
 
     return lambda case: facts(request.node).setdefault("notes", []).extend(depths.check_layouts(case))
 
 
 @pytest.fixture
 def check_ptx(built: Callable[["Case"], "Built"]) -> Check:
-    from cutecheck import depths
+    from cutecheck.check import depths
 
     return lambda case: depths.check_ptx(case, built(case))
 
 
 @pytest.fixture
 def check_wiring(built: Callable[["Case"], "Built"]) -> Check:
-    from cutecheck import depths
+    from cutecheck.check import depths
 
     def check(case: "Case") -> None:
         if not depths.check_wiring(case, built(case)):
@@ -73,7 +74,7 @@ def check_wiring(built: Callable[["Case"], "Built"]) -> Check:
 
 @pytest.fixture
 def check_run(request: pytest.FixtureRequest, built: Callable[["Case"], "Built"]) -> Check:
-    from cutecheck import depths
+    from cutecheck.check import depths
 
     def check(case: "Case") -> None:
         if not depths.arithmetic_confirmed():
@@ -85,10 +86,10 @@ def check_run(request: pytest.FixtureRequest, built: Callable[["Case"], "Built"]
 
 @pytest.fixture
 def built(request: pytest.FixtureRequest) -> Callable[["Case"], "Built"]:
-    from cutecheck.build import build_case
+    from cutecheck.check.build import build_case
 
     # A cache for this run alone still lets the compile and the run depth share one compile.
-    lasting = not request.config.option.cutecheck_no_cache and not dsl.may_be_patched_in_memory()
+    lasting = not request.config.option.cutecheck_no_cache and not fingerprint.may_be_patched_in_memory()
     cache = KernelCache((cache_home() if lasting else scratch(request.config)) / "kernels")
 
     def build(case: "Case") -> "Built":
@@ -113,7 +114,7 @@ def pytest_runtest_makereport(
     """A failed check says all there is to say, and its traceback would only show the harness."""
     report = yield
     error: Any = call.excinfo.value if call.excinfo else None
-    checks = sys.modules.get("cutecheck.comparison")  # a slow import would count against the test's time
+    checks = sys.modules.get("cutecheck.check.mismatch")  # a slow import would count against the test's time
     if report.failed and checks and isinstance(error, checks.CheckError):
         report.longrepr = str(error)
         if error.picture:
@@ -135,6 +136,6 @@ def _export_command(item: pytest.Item, *options: str) -> str:
 
 def _guard_bytes() -> int:
     """The sanitizer can't see an access that lands in a guard band."""
-    from cutecheck.memory import GUARD_BYTES
+    from cutecheck.check.memory import GUARD_BYTES
 
-    return 0 if sanitizer.is_attached() else GUARD_BYTES
+    return 0 if attach.is_attached() else GUARD_BYTES

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from cutecheck import dsl
-from cutecheck.errors import UnableError
-from cutecheck.isolate import describe_status, run_isolated
-from cutecheck.ledger import Entry, read_ledger
-from cutecheck.paths import LEDGER
-from cutecheck.supervisor.facts import facts
+from cutecheck.base.errors import UnableError
+from cutecheck.base.paths import LEDGER
+from cutecheck.host.isolate import describe_status, run_isolated
+from cutecheck.host.release import release
+from cutecheck.ledger.entries import Entry, read_ledger
+from cutecheck.run.supervisor.facts import facts
 
 ENTRIES = pytest.StashKey[dict[str, Entry]]()
 CANNOT_TELL = 125
@@ -103,11 +103,11 @@ def check_script(request: pytest.FixtureRequest, tmp_path: Path) -> Callable[[En
 
 
 def _is_affected(entry: Entry) -> bool:
-    return entry.affects(dsl.release().version, dsl.release().cuda)
+    return entry.affects(release().version, release().cuda)
 
 
 def _build() -> str:
-    return f"DSL {dsl.release().version} (CUDA {dsl.release().cuda})"
+    return f"DSL {release().version} (CUDA {release().cuda})"
 
 
 def _expect(item: pytest.Item, entry: Entry) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Generator
 
 import pytest
 
-from cutecheck import dsl
-from cutecheck.gpu import machine
-from cutecheck.requirements import REQUIREMENTS
-from cutecheck.supervisor.facts import facts
+from cutecheck.base.requirements import REQUIREMENTS
+from cutecheck.host import dsl
+from cutecheck.host.gpu import machine
+from cutecheck.host.release import release
+from cutecheck.run.supervisor.facts import facts
 
 DEPTH_MARKERS = {"gpu": "run", "compile": "compile", "layout": "layout"}
 MARKERS = {
@@ -51,9 +52,7 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     )
     reasons = [machine().lacks(name) for name in (*reversed(REQUIREMENTS), "gpu") if name in names]
     reasons += [
-        f"DSL {dsl.release().version} has no {name}"
-        for name in getattr(case, "api", ())
-        if not dsl.has_api(name)
+        f"DSL {release().version} has no {name}" for name in getattr(case, "api", ()) if not dsl.has_api(name)
     ]
     if reason := next(filter(None, reasons), ""):
         item.add_marker(pytest.mark.skip(reason=reason))
@@ -62,7 +61,7 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
 
 def _case_of(item: pytest.Item) -> object:
     """A project may have a `case` of its own. Then ours, which is slow to import, is never needed."""
-    case, ours = parameter(item, "case"), sys.modules.get("cutecheck.case")
+    case, ours = parameter(item, "case"), sys.modules.get("cutecheck.check.case")
     return case if ours and isinstance(case, ours.Case) else None
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from cutecheck.compare.performance import standing_figures, with_stacks_of
-from cutecheck.errors import UnableError
-from cutecheck.files import writable_folder
+from cutecheck.base.errors import UnableError
+from cutecheck.base.files import writable_folder
 from cutecheck.releases.job import gap
-from cutecheck.results import FILE_NAME, Results, load
+from cutecheck.results.compare.performance import standing_figures, with_stacks_of
+from cutecheck.results.record import FILE_NAME, Results, load
 
 ROLES = ("pinned", "newest")
 

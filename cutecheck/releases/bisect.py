@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cutecheck.errors import UnableError
+from cutecheck.base.errors import UnableError
 from cutecheck.releases import index
 from cutecheck.releases.names import Indexed
 

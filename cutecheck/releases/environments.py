@@ -16,17 +16,17 @@ from pathlib import Path
 from filelock import FileLock
 from packaging.version import Version
 
-from cutecheck import paths
-from cutecheck.errors import UnableError
-from cutecheck.files import writable_folder, write_atomically
-from cutecheck.isolate import describe_status, run_isolated
+from cutecheck.base import paths
+from cutecheck.base.errors import UnableError
+from cutecheck.base.files import writable_folder, write_atomically
+from cutecheck.host.isolate import describe_status, run_isolated
 from cutecheck.releases.install import ROOT, fingerprint, install_dsl, install_missing
 from cutecheck.releases.names import Build, Indexed, Installed, file_name
 
 IMPORT_SECONDS = 300
 PROBE = """
 import json
-from cutecheck.dsl import release
+from cutecheck.host.release import release
 print("\\nimported", json.dumps(vars(release()), default=str))
 """
 

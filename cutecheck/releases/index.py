@@ -12,7 +12,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from cutecheck.errors import UnableError
+from cutecheck.base.errors import UnableError
 from cutecheck.releases.names import Build, Indexed, Latest, Wanted
 
 DSL = "nvidia-cutlass-dsl"

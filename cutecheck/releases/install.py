@@ -10,7 +10,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from cutecheck.errors import UnableError
+from cutecheck.base.errors import UnableError
 from cutecheck.releases import index
 from cutecheck.releases.names import DEFAULT_CUDA, Build, Indexed, Local
 

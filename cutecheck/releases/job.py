@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cutecheck.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
-from cutecheck.files import writable_folder
-from cutecheck.isolate import describe_status
+from cutecheck.base.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
+from cutecheck.base.files import writable_folder
+from cutecheck.host.isolate import describe_status
 from cutecheck.releases.environments import Imported, WontImportError, last_line
 from cutecheck.releases.names import Build
 from cutecheck.releases.sandbox import Sandbox, sandbox
-from cutecheck.report import write_outputs
-from cutecheck.report.words import OUTCOME_WORDS, one_line
-from cutecheck.results import FILE_NAME, Environment, LoadError, Results, Selection, load
+from cutecheck.results.record import FILE_NAME, Environment, LoadError, Results, Selection, load
+from cutecheck.results.report import write_outputs
+from cutecheck.results.words import OUTCOME_WORDS, one_line
 
 OUTPUTS = (FILE_NAME, "junit.xml", "report.html", "run.log")
 RUN = "cutecheck run "

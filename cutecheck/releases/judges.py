@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cutecheck.errors import UnableError
-from cutecheck.isolate import describe_status, run_isolated
+from cutecheck.base.errors import UnableError
+from cutecheck.host.isolate import describe_status, run_isolated
 from cutecheck.releases.bisect import Trial, Verdict
 from cutecheck.releases.environments import last_line
 from cutecheck.releases.job import Job, gap, tally
 from cutecheck.releases.names import Indexed
 from cutecheck.releases.sandbox import sandbox
-from cutecheck.report.words import one_line
-from cutecheck.results import Results
+from cutecheck.results.record import Results
+from cutecheck.results.words import one_line
 
 STATUSES = {0: Verdict.GOOD, 125: Verdict.UNKNOWN}
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cutecheck.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
-from cutecheck.files import write_atomically
+from cutecheck.base.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
+from cutecheck.base.files import write_atomically
 from cutecheck.releases import index
 from cutecheck.releases.job import Job, gap, tally
 from cutecheck.releases.names import Wanted, file_name
-from cutecheck.report.differences import Columns, differing_tests
-from cutecheck.report.lookup import has_loaded
-from cutecheck.report.page import render_matrix
-from cutecheck.report.words import one_line
-from cutecheck.results import Results
+from cutecheck.results.lookup import has_loaded
+from cutecheck.results.record import Results
+from cutecheck.results.report.differences import Columns, differing_tests
+from cutecheck.results.report.page import render_matrix
+from cutecheck.results.words import one_line
 
 MOST_ROWS = 40
 

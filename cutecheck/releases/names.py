@@ -6,7 +6,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
-from cutecheck.errors import UnableError
+from cutecheck.base.errors import UnableError
 
 DEFAULT_CUDA = 12
 INDEXED = re.compile(r"(?P<version>[^+/]+)(?:\+cu(?P<cuda>\d+))?")

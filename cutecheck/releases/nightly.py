@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cutecheck.compare import Comparison, as_markdown, as_text, compare
-from cutecheck.compare.performance import with_stacks_of
-from cutecheck.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
-from cutecheck.files import write_atomically
+from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
+from cutecheck.base.files import write_atomically
 from cutecheck.releases import index
 from cutecheck.releases.baseline import ROLES, Archive
 from cutecheck.releases.job import Job, gap
 from cutecheck.releases.matrix import outcome
 from cutecheck.releases.names import DEFAULT_CUDA, Build, Indexed, Installed, Latest, Wanted
-from cutecheck.report.page import render_matrix, render_run
-from cutecheck.report.words import one_line
-from cutecheck.results import Environment, Results, load
+from cutecheck.results.compare import Comparison, as_markdown, as_text, compare
+from cutecheck.results.compare.performance import with_stacks_of
+from cutecheck.results.record import Environment, Results, load
+from cutecheck.results.report.page import render_matrix, render_run
+from cutecheck.results.words import one_line
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from cutecheck import paths
-from cutecheck.errors import UnableError
-from cutecheck.files import writable_folder
+from cutecheck.base import paths
+from cutecheck.base.errors import UnableError
+from cutecheck.base.files import writable_folder
 from cutecheck.releases.environments import Environment, prepare
 from cutecheck.releases.names import Build
 

@@ -2,7 +2,7 @@
 
 import re
 
-from cutecheck.paths import expose_suite
+from cutecheck.base.paths import expose_suite
 from cutecheck.show.charts import Chart
 from cutecheck.show.mnemonics import chart_of_mnemonic
 

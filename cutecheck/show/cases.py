@@ -3,11 +3,11 @@
 import dataclasses
 from functools import cache
 
-from cutecheck.case import Case
-from cutecheck.cases.matmul import MatmulCase
-from cutecheck.cases.single_mma import SingleMmaCase
-from cutecheck.cases.tiled_mma import TiledMmaCase
-from cutecheck.errors import UnableError
+from cutecheck.base.errors import UnableError
+from cutecheck.cases.gemm.matmul import MatmulCase
+from cutecheck.cases.mma.single_mma import SingleMmaCase
+from cutecheck.cases.mma.tiled_mma import TiledMmaCase
+from cutecheck.check.case import Case
 from cutecheck.export.finding import every_case, nearest
 from cutecheck.show.charts import Chart, mma_chart, mma_fragments
 from cutecheck.show.mnemonics import chart_of_mnemonic

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
 
-from cutecheck.errors import UnableError
+from cutecheck.base.errors import UnableError
 from cutecheck.oracle.instructions import FP8, INT8, INTEGER_N, Mma, Row, every_mma
 from cutecheck.show.charts import Chart, matrix_copy_chart, mma_chart, spelled
 

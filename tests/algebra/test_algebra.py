@@ -1,6 +1,6 @@
 """Each operation of the layout algebra against its definition. `cutecheck hunt` tries many more inputs."""
 
-from cutecheck.cases.algebra import algebra_case
+from cutecheck.cases.algebra.operations import algebra_case
 from cutecheck.cases.selecting import each
 from cutecheck.oracle.algebra import Layout
 

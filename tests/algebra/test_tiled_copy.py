@@ -1,7 +1,7 @@
 """Which elements each thread of a tiled copy moves."""
 
-from cutecheck.cases.mma_sync import warp_mma
-from cutecheck.cases.partitions import CopyAtom, block_copy, layout_copy, operand_copy
+from cutecheck.cases.algebra.partitions import CopyAtom, block_copy, layout_copy, operand_copy
+from cutecheck.cases.mma.mma_sync import warp_mma
 from cutecheck.cases.selecting import each
 from cutecheck.oracle.algebra import Layout
 from cutecheck.oracle.partitions import AtomTiling

@@ -1,7 +1,7 @@
 """`cp.async`."""
 
+from cutecheck.cases.copies.warp_copies import ASYNC_CASES
 from cutecheck.cases.selecting import each
-from cutecheck.cases.warp_copies import ASYNC_CASES
 
 
 @each("layout", ASYNC_CASES)

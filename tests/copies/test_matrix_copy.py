@@ -1,7 +1,7 @@
 """`ldmatrix` and `stmatrix`."""
 
+from cutecheck.cases.copies.warp_copies import MATRIX_CASES
 from cutecheck.cases.selecting import each
-from cutecheck.cases.warp_copies import MATRIX_CASES
 
 
 @each("layout", MATRIX_CASES)

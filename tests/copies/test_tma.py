@@ -1,7 +1,7 @@
 """TMA, at every rank and swizzle."""
 
+from cutecheck.cases.copies.tma import TMA_CASES
 from cutecheck.cases.selecting import each
-from cutecheck.cases.tma import TMA_CASES
 
 
 @each("layout", TMA_CASES)

@@ -1,8 +1,8 @@
 """The benchmark's GEMM, exact on integers. With few blocks, each takes many tiles in turn."""
 
+from cutecheck.cases.gemm.tuned_gemm import TunedGemmCase
 from cutecheck.cases.selecting import each
-from cutecheck.cases.tuned_gemm import TunedGemmCase
-from kernels.tuned_gemm import TunedGemm
+from kernels.gemm.tuned_gemm import TunedGemm
 
 # N is a multiple of 8, as a TMA store may overwrite a row's padding up to 16 bytes.
 CASES = [

@@ -1,6 +1,6 @@
 """Every dense `mma.sync`, on native fragments."""
 
-from cutecheck.cases.mma_sync import MMA_SYNC_CASES
+from cutecheck.cases.mma.mma_sync import MMA_SYNC_CASES
 from cutecheck.cases.selecting import each
 
 

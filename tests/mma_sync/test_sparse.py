@@ -1,6 +1,6 @@
 """The sparse `mma.sync`. No release can build one, so it has only the compile depth."""
 
-from cutecheck.cases.mma_sync import SPARSE_CASES
+from cutecheck.cases.mma.mma_sync import SPARSE_CASES
 from cutecheck.cases.selecting import each
 
 

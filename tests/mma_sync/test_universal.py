@@ -1,6 +1,6 @@
 """`MmaUniversalOp`."""
 
-from cutecheck.cases.mma_sync import UNIVERSAL_CASES
+from cutecheck.cases.mma.mma_sync import UNIVERSAL_CASES
 from cutecheck.cases.selecting import each
 
 

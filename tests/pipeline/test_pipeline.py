@@ -1,8 +1,8 @@
 """The TMA + WGMMA pipeline, on ragged and batched problems."""
 
-from cutecheck.cases.matmul import PipelineCase
+from cutecheck.cases.gemm.matmul import PipelineCase
 from cutecheck.cases.selecting import each
-from kernels.pipeline import Pipeline
+from kernels.gemm.pipeline import Pipeline
 
 CASES = [
     PipelineCase(Pipeline(), (1, 64, 64, 64)),

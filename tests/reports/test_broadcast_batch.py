@@ -2,10 +2,10 @@
 
 from itertools import product
 
-from cutecheck.cases.matmul import BatchedMmaCase, PipelineCase
+from cutecheck.cases.gemm.matmul import BatchedMmaCase, PipelineCase
 from cutecheck.cases.selecting import each
-from kernels.batched_mma import BatchedMma
-from kernels.pipeline import Pipeline
+from kernels.gemm.batched_mma import BatchedMma
+from kernels.gemm.pipeline import Pipeline
 
 BATCHES = [(1, ""), (3, "a"), (3, "b"), (3, "ab")]
 CASES = [

@@ -2,9 +2,9 @@
 
 import pytest
 
-from cutecheck.cases.matmul import PipelineCase
+from cutecheck.cases.gemm.matmul import PipelineCase
 from cutecheck.cases.selecting import each
-from kernels.pipeline import Pipeline
+from kernels.gemm.pipeline import Pipeline
 
 TILE = (64, 16, 64)
 

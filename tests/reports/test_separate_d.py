@@ -2,11 +2,11 @@
 
 from itertools import product
 
-from cutecheck.cases.mma_sync import AllOnesCase, MmaSyncCase
+from cutecheck.cases.mma.mma_sync import AllOnesCase, MmaSyncCase
+from cutecheck.cases.mma.wgmma import WgmmaCase
 from cutecheck.cases.selecting import each
-from cutecheck.cases.wgmma import WgmmaCase
-from kernels.mma_sync import MmaSync
-from kernels.wgmma import Wgmma
+from kernels.mma.mma_sync import MmaSync
+from kernels.mma.wgmma import Wgmma
 
 CALLS = list(product(("gemm", "mma_atom_call"), (False, True), (False, True)))  # call, separate D, zero C
 CASES = [

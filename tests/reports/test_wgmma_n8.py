@@ -3,8 +3,8 @@
 test_wgmma.py compares C's layout with the manual for every N, and notes where C++ spells it otherwise.
 """
 
+from cutecheck.cases.mma.wgmma import WGMMA_CASES
 from cutecheck.cases.selecting import each
-from cutecheck.cases.wgmma import WGMMA_CASES
 
 NARROWEST = ("wgmma.m64n8k16.f32.f16.f16-ss-k.k", "wgmma.m64n8k32.f32.e4m3.e4m3-ss")
 CASES = [case for case in WGMMA_CASES if case.id.startswith(NARROWEST)]

@@ -1,6 +1,6 @@
 """Each thread's coordinates in tilings of the atoms that test_tiled_mma.py does not have."""
 
-from cutecheck.cases.partitions import mma_partition
+from cutecheck.cases.algebra.partitions import mma_partition
 from cutecheck.cases.selecting import each
 from cutecheck.oracle.instructions import Mma, every_mma
 from cutecheck.oracle.partitions import AtomTiling

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from cutecheck.cases.mma.tiled_mma import STEPS_CASE, TILING_CASES
 from cutecheck.cases.selecting import each
-from cutecheck.cases.tiled_mma import STEPS_CASE, TILING_CASES
 
 
 @each("layout", TILING_CASES)

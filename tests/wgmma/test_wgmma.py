@@ -1,7 +1,7 @@
 """Every WGMMA. Without --full, only a sample is compiled and run. The wiring is followed for that sample."""
 
+from cutecheck.cases.mma.wgmma import WGMMA_CASES, WGMMA_SAMPLE
 from cutecheck.cases.selecting import each
-from cutecheck.cases.wgmma import WGMMA_CASES, WGMMA_SAMPLE
 
 
 @each("layout", WGMMA_CASES)

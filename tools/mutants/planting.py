@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cutecheck.paths import SUITE_ROOT
+from cutecheck.base.paths import SUITE_ROOT
 
 Plant = Callable[[Path], None]  # it is given an empty folder
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from cutecheck.gpu import machine
-from cutecheck.isolate import call_isolated
-from cutecheck.paths import SUITE_ROOT
+from cutecheck.base.paths import SUITE_ROOT
+from cutecheck.host.gpu import machine
+from cutecheck.host.isolate import call_isolated
 from tools.mutants.layouts import LAYOUT_MUTANTS
 from tools.mutants.lowering import LOWERING_MUTANTS, SYNCHRONISATION_MUTANTS
 from tools.mutants.values import ARITHMETIC_MUTANTS, KERNEL_MUTANTS

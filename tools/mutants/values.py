@@ -42,7 +42,7 @@ KERNEL_MUTANTS = [
     Mutant(
         "two registers are swapped",
         edited(
-            "mma_sync.py", "move_values(rD, mD", "rD[1], rD[2] = rD[2], rD[1]\n        move_values(rD, mD"
+            "mma/mma_sync.py", "move_values(rD, mD", "rD[1], rD[2] = rD[2], rD[1]\n        move_values(rD, mD"
         ),
         F32_MMA_SYNC,
         r"D gets out1\.0,out1\.2,out1\.1,out1\.3",
@@ -51,7 +51,7 @@ KERNEL_MUTANTS = [
     OnGpu(
         "the warps are in the wrong order",
         edited(
-            "tiled_mma.py",
+            "mma/tiled_mma.py",
             "mine = mma.get_slice(thread)\n        tCgA",
             "mine = mma.get_slice(thread % 32 + thread // 64 * 32 + thread // 32 % 2 * 64)\n        tCgA",
         ),
@@ -61,7 +61,7 @@ KERNEL_MUTANTS = [
     OnGpu(
         "a stage is skipped",
         edited(
-            "pipeline.py",
+            "gemm/pipeline.py",
             "cute.gemm(mma, tCrD, tCrA[",
             "if k_tile != 1:\n                cute.gemm(mma, tCrD, tCrA[",
         ),
@@ -70,31 +70,33 @@ KERNEL_MUTANTS = [
     ),
     OnGpu(
         "a store's guard is off by one",
-        edited("pipeline.py", "column < mD.shape[2]", "column <= mD.shape[2]"),
+        edited("gemm/pipeline.py", "column < mD.shape[2]", "column <= mD.shape[2]"),
         "pipeline 3x130x75x333",
         "D: .* written out of bounds",
     ),
     OnGpu(
         "the last row is never stored",
-        edited("pipeline.py", "row < mD.shape[1]", "row < mD.shape[1] - 1"),
+        edited("gemm/pipeline.py", "row < mD.shape[1]", "row < mD.shape[1] - 1"),
         "pipeline 3x130x75x333",
         "never written.*row 129",
     ),
     OnGpu(
         "every batch reads the first one's B",
-        edited("pipeline.py", "(tile_n, None, batch)", "(tile_n, None, 0)"),
+        edited("gemm/pipeline.py", "(tile_n, None, batch)", "(tile_n, None, 0)"),
         "reports/test_broadcast_batch.py 136-broadcast_a and not static",
         "D: .* values are wrong.*batch 1, row 0",
     ),
     OnGpu(
         "the ring is filled past the last tile",
-        edited("pipeline.py", "cutlass.min(stages, k_tiles)", "cutlass.min(stages, k_tiles + 1)"),
+        edited("gemm/pipeline.py", "cutlass.min(stages, k_tiles)", "cutlass.min(stages, k_tiles + 1)"),
         "pipeline 1x64x64x64",
         "loads issued: .*tile of K 1: got 1, right is 0",
     ),
     Mutant(
         "WGMMA's descriptor has half the swizzle",
-        edited("wgmma.py", "tile_b = self.tiles()", "tile_b = Wgmma(**vars(self) | {'swizzle': 64}).tiles()"),
+        edited(
+            "mma/wgmma.py", "tile_b = self.tiles()", "tile_b = Wgmma(**vars(self) | {'swizzle': 64}).tiles()"
+        ),
         "wgmma rs-k.k-sw128 and f32.e4m3",
         r"sw=64\).*; right is .*sw=128\)",
         also_on_gpu="B: read with a swizzle of 64 bytes, not 128",
@@ -102,7 +104,9 @@ KERNEL_MUTANTS = [
     OnGpu(
         "a persistent block stops one tile early",
         edited(
-            "tuned_schedule.py", "(plan.patches - first + stride - Uint32(1)) //", "(plan.patches - first) //"
+            "gemm/tuned_schedule.py",
+            "(plan.patches - first + stride - Uint32(1)) //",
+            "(plan.patches - first) //",
         ),
         "gemm 3blocks",
         "D: .* never written",

@@ -1,0 +1,1 @@
+"""What every other floor needs: errors, atomic files, paths, and which GPUs a target admits."""

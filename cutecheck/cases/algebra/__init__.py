@@ -1,0 +1,1 @@
+"""The layout algebra, and partitions among threads."""

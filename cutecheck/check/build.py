@@ -1,0 +1,92 @@
+"""The one place where a kernel is compiled."""
+
+import gc
+import hashlib
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from cutecheck.check.cache import Artifact, KernelCache
+from cutecheck.check.case import Case
+from cutecheck.host import dsl
+from cutecheck.host.gpu import machine
+from cutecheck.host.programs import find_program
+from cutecheck.results.record import KernelResult
+from cutecheck.standalone.tensors import TensorSpec, compile_kernel
+
+
+@dataclass
+class Built:
+    artifact: Artifact
+    compiled: Any = None  # None where it came from the cache
+
+    @property
+    def ptx(self) -> str:
+        return self.artifact.ptx
+
+    @property
+    def resources(self) -> KernelResult:
+        return self.artifact.resources
+
+    @cached_property
+    def function(self) -> Any:
+        """What launches the kernel, given DSL tensors."""
+        if self.compiled is None:
+            with tempfile.NamedTemporaryFile(suffix=".o") as file:
+                Path(file.name).write_bytes(self.artifact.code)
+                return dsl.load_object(Path(file.name))
+        return self.compiled
+
+
+def signature(case: Case) -> tuple[TensorSpec, ...]:
+    return tuple(TensorSpec(x.dtype, x.shape, x.strides, x.dynamic) for x in case.operands())
+
+
+def build_case(case: Case, cache: KernelCache | None = None) -> Built:
+    """For this worker's own card if it can run the case, so that both depths check the same code."""
+    card = machine().card
+    target = card.target if card and not machine().lacks(case.needs) else case.needs
+    return build(case.kernel, signature(case), target, cache)
+
+
+def build(
+    kernel: Any, signature: tuple[TensorSpec, ...], target: str, cache: KernelCache | None = None
+) -> Built:
+    card = machine().card
+    launchable = card is not None and card.target == target
+    # A run-time extent is no part of the code, so one build serves every such shape.
+    shaping = [
+        spec if not spec.dynamic else (spec.dtype, [min(x, 2) for x in spec.strides]) for spec in signature
+    ]
+    key = cache.key(kernel, shaping, target, launchable) if cache else None
+    if not cache or not key or (launchable and not dsl.can_load_objects()):
+        return _compile(kernel, signature, target, export=False)
+    with cache.claim(key):
+        if artifact := cache.get(key):
+            return Built(artifact)
+        built = _compile(kernel, signature, target, export=launchable)
+        cache.put(key, built.artifact)
+        return built
+
+
+def _compile(kernel: Any, signature: tuple[TensorSpec, ...], target: str, export: bool) -> Built:
+    gc.collect(1)  # the last compile's cycles hold megabytes of native memory, which Python does not count
+    with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
+        compiled, ptx = compile_kernel(kernel, signature, target, folder)
+        usage = _resource_usage(next(Path(folder).glob("*.cubin")))
+    resources = KernelResult(target, hashlib.sha256(ptx.encode()).hexdigest(), *usage)
+    return Built(Artifact(ptx, resources, dsl.export_object(compiled) if export else b""), compiled)
+
+
+def _resource_usage(cubin: Path) -> tuple[int, ...]:
+    """Registers, stack and static shared memory, or nothing where cuobjdump can't tell."""
+    cuobjdump = find_program("cuobjdump")
+    if not cuobjdump:
+        return ()
+    report = subprocess.run([cuobjdump, "-res-usage", cubin], capture_output=True, text=True).stdout
+    usage = re.search(r"REG:(\d+) STACK:(\d+) SHARED:(\d+)", report)
+    return tuple(map(int, usage.groups())) if usage else ()

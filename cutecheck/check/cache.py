@@ -1,0 +1,128 @@
+"""Compiled kernels, kept between runs. It holds code, never a verdict, and any doubt is a miss."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import os
+import sys
+import time
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from cutecheck.base.errors import UnableError
+from cutecheck.base.files import write_atomically
+from cutecheck.base.paths import PACKAGE, SUITE_ROOT
+from cutecheck.host import fingerprint
+from cutecheck.host.programs import find_program
+from cutecheck.host.release import release
+from cutecheck.results.record import KernelResult
+
+MOST_BYTES = 512 * 2**20
+LOCK_SECONDS = 20  # after which a worker compiles for itself, so that another's hang is not its own
+SHAPING_VARIABLES = (
+    "CUTE_",
+    "CUTLASS_",
+    "CUDA_TOOLKIT",
+    "CUDA_HOME",
+    "CUDA_PATH",
+    "NVVM_",
+    "PTXAS_",
+    "MLIR_",
+    "LLVM_",
+)
+BUILDER_SOURCES = tuple(
+    PACKAGE / name for name in ("check/build.py", "check/cache.py", "host/dsl.py", "standalone/tensors.py")
+)
+KERNELS = SUITE_ROOT / "kernels"
+STARTED = time.time()
+
+
+@dataclass(frozen=True)
+class Artifact:
+    ptx: str
+    resources: KernelResult
+    code: bytes  # empty if this machine can't launch it
+
+
+@dataclass(frozen=True)
+class KernelCache:
+    folder: Path
+
+    def key(self, kernel: Any, *shaping: object) -> str | None:
+        """None where we can't vouch for the source: outside our kernels/, or edited during the run."""
+        # Ours import only each other and the DSL. Another project's `kernels` may import anything.
+        file = getattr(sys.modules[type(kernel).__module__], "__file__", None)
+        if not file or not Path(file).resolve().is_relative_to(KERNELS):
+            return None
+        sources = [*sorted(KERNELS.rglob("*.py")), *BUILDER_SOURCES]
+        if any(source.stat().st_ctime > STARTED for source in sources):  # a copy can keep an old mtime
+            return None
+        variables = sorted(item for item in os.environ.items() if _shapes_code(item[0]))
+        # One install may hold two builds of the compiler, and choose by the driver.
+        tools = (release().cuda, sys.version, find_program("cuobjdump"))
+        parts = (kernel, shaping, variables, tools, _digest_of(*sources))
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    @contextlib.contextmanager
+    def claim(self, key: str) -> Iterator[None]:
+        """Keep two workers from compiling one kernel at once. Entries are safe without it."""
+        with contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError, NotImplementedError):  # some file systems have no locks
+                held.enter_context(FileLock(self.folder / "locks" / key[:3], timeout=LOCK_SECONDS))
+            yield
+
+    def get(self, key: str) -> Artifact | None:
+        path = self.folder / key
+        try:
+            entry = path.read_bytes()
+        except OSError:
+            return None
+        if entry[:32] != _seal(key, entry[32:]):
+            return None
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        ptx, resources, code = json.loads(zlib.decompress(entry[32:]))
+        return Artifact(ptx, KernelResult(**resources), base64.b64decode(code))
+
+    def put(self, key: str, artifact: Artifact) -> None:
+        fields = [artifact.ptx, vars(artifact.resources), base64.b64encode(artifact.code).decode()]
+        body = zlib.compress(json.dumps(fields).encode(), 1)
+        with contextlib.suppress(OSError, UnableError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.folder / key, _seal(key, body) + body)
+
+    def trim(self, most_bytes: int = MOST_BYTES) -> None:
+        """Drop the entries that were used longest ago."""
+        entries = []
+        with contextlib.suppress(OSError):
+            for path in self.folder.iterdir():
+                with contextlib.suppress(FileNotFoundError):  # another run is trimming too
+                    entries += [(path.stat(), path)] if path.is_file() else []
+            for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+                most_bytes -= status.st_size
+                if most_bytes < 0:
+                    path.unlink(missing_ok=True)
+
+
+def _shapes_code(variable: str) -> bool:
+    """`cute.compile` never reads the DSL's own cache, which `matrix` moves for every run."""
+    return variable.startswith(SHAPING_VARIABLES) and variable != "CUTE_DSL_CACHE_DIR"
+
+
+def _seal(key: str, body: bytes) -> bytes:
+    """It covers the key, so that a whole entry under the wrong name is damage too."""
+    return hashlib.sha256(key.encode() + body).digest()
+
+
+@cache
+def _digest_of(*sources: Path) -> str:
+    return hashlib.sha256(
+        repr([fingerprint.content_digest(), *map(Path.read_bytes, sources)]).encode()
+    ).hexdigest()

@@ -1,0 +1,1 @@
+"""This machine: its GPUs, its DSL and its processes."""

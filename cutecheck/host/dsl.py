@@ -1,0 +1,67 @@
+"""What differs between DSL releases, and every private DSL API, on the harness's side.
+
+What an exported script needs as well is in `cutecheck.standalone`.
+"""
+
+import pkgutil
+import sys
+from collections.abc import Callable
+from functools import wraps
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+from cutecheck.host.release import release
+
+OBJECT_SYMBOL = "cutecheck_kernel"
+COMPILER_MODULE = "cutlass.base_dsl.compiler"
+
+
+def has_api(dotted_name: str) -> bool:
+    if dotted_name.endswith(".MmaFP8Op") and release().version.startswith("4.5."):
+        return not release().cuda.startswith("12.")  # that build has the name, and refuses every use
+    try:
+        pkgutil.resolve_name(dotted_name)
+    except (ImportError, AttributeError):
+        return False
+    return True
+
+
+def after_each_compile(notify: Callable[[], object]) -> None:
+    """It leaves the import of the DSL to whoever wants it, since the import fixes the DSL's settings."""
+
+    def instrument(module: Any) -> None:
+        usual = module.Compiler.compile
+        module.Compiler.compile = wraps(usual)(lambda *args, **named: (usual(*args, **named), notify())[0])
+
+    class Finder:
+        def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+            spec: Any = PathFinder.find_spec(name, path) if name == COMPILER_MODULE else None
+            if spec:
+                execute = spec.loader.exec_module
+
+                def execute_and_instrument(module: Any) -> None:
+                    execute(module)
+                    instrument(module)
+
+                spec.loader.exec_module = execute_and_instrument
+            return spec
+
+    if COMPILER_MODULE in sys.modules:
+        instrument(sys.modules[COMPILER_MODULE])
+    else:
+        sys.meta_path.insert(0, Finder())
+
+
+def can_load_objects() -> bool:
+    return not release().version.startswith("4.3.")
+
+
+def export_object(compiled: Any) -> bytes:
+    return bytes(compiled.dump_to_object(OBJECT_SYMBOL))
+
+
+def load_object(path: Path) -> Any:
+    from cutlass.cute.runtime import load_module
+
+    return load_module(str(path))[OBJECT_SYMBOL]

@@ -1,5 +1,0 @@
-"""Code that the suite calls, and `cutecheck repro` copies into scripts.
-
-It follows the rules of kernels/: it imports the DSL, torch and the standard library, its own parts only as
-`from cutecheck.portable.x import name`, and no two top-level names are alike.
-"""

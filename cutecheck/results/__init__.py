@@ -1,0 +1,1 @@
+"""The stored record of a run, and its views."""

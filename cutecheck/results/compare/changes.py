@@ -1,0 +1,102 @@
+"""The kinds of change between two runs, and what they add up to."""
+
+from collections import Counter
+from dataclasses import dataclass
+from enum import Enum
+
+from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG
+from cutecheck.results.causes import Group, by_cause
+from cutecheck.results.record import Results
+from cutecheck.results.words import counted, one_line
+
+
+class Kind(Enum):
+    """In the order of the report. Each value is its heading."""
+
+    LOAD_ERROR = "New load errors"
+    FAILURE = "New failures"
+    LOST = "Lost coverage"
+    SPILL = "Kernels that began to spill"
+    SLOWER = "Slower against cuBLAS"
+    FIXED = "Fixed"
+    STILL_FAILING = "Still failing"
+    UNREACHED = "Ran before, and not reached now"
+    KNOWN_BUG = "Now known bugs"
+    GAINED = "New coverage"
+    KERNEL = "Changed kernels"
+    BENCHMARK = "Benchmark"
+
+
+REGRESSIONS = {
+    Kind.LOAD_ERROR: "new load error",
+    Kind.FAILURE: "new failure",
+    Kind.LOST: "lost check",
+    Kind.SPILL: "new spill",
+    Kind.SLOWER: "slower shape",
+}
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: Kind
+    subject: str  # a test, a kernel, a file or a shape
+    cause: str
+    detail: str = ""  # of this subject alone
+
+    def __str__(self) -> str:
+        return f"{self.subject} ({self.detail})" if self.detail else self.subject
+
+
+@dataclass
+class Section:
+    kind: Kind
+    groups: list[Group[Change]]
+
+    @property
+    def is_regression(self) -> bool:
+        return self.kind in REGRESSIONS
+
+    @property
+    def title(self) -> str:
+        subjects = {change.subject for group in self.groups for change in group.members}
+        return f"{self.kind.value} ({len(subjects):,})"
+
+
+@dataclass
+class Comparison:
+    old: Results
+    new: Results
+    changes: list[Change]
+    problems: list[str]  # why the absence of a regression would prove nothing
+    notes: list[str]
+
+    @property
+    def regressed(self) -> bool:
+        return any(change.kind in REGRESSIONS for change in self.changes)
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_WRONG if self.regressed else EXIT_UNABLE if self.problems else EXIT_CLEAN
+
+    @property
+    def verdict(self) -> str:
+        count = Counter(change.kind for change in self.changes)
+        if self.regressed:
+            parts = [counted(count[kind], noun) for kind, noun in REGRESSIONS.items() if count[kind]]
+            return f"REGRESSED: {', '.join(parts)}."
+        if self.problems:
+            return f"CAN'T TELL: {one_line(self.problems[0]).rstrip('.')}."
+        rest = [
+            f"{count[kind]:,} {kind.value.lower()}"
+            for kind in (Kind.FIXED, Kind.STILL_FAILING)
+            if count[kind]
+        ]
+        return "; ".join(["No regression", *rest]) + "."
+
+    def sections(self) -> list[Section]:
+        of_kind = {kind: [change for change in self.changes if change.kind is kind] for kind in Kind}
+        return [
+            Section(kind, by_cause(changes, lambda change: (change.subject, change.cause)))
+            for kind, changes in of_kind.items()
+            if changes
+        ]

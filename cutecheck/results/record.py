@@ -1,0 +1,218 @@
+"""`results.json`: what one run found. Users keep these for years; docs/results.md has the rules."""
+
+import dataclasses
+import json
+import math
+import types
+import typing
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from cutecheck import __version__
+from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
+from cutecheck.base.files import write_atomically
+
+FORMAT = "cutecheck-results"
+SCHEMA = 1
+FILE_NAME = "results.json"
+
+Depth = Literal["layout", "compile", "run", "other"]
+Outcome = Literal["passed", "failed", "known_bug", "not_run"]
+DEPTHS: tuple[Depth, ...] = typing.get_args(Depth)
+OUTCOMES: tuple[Outcome, ...] = typing.get_args(Outcome)
+
+
+@dataclass
+class Environment:
+    """What the workers really imported, and ran on. A text is empty where it could not be learned."""
+
+    dsl: str = ""
+    cuda: str = ""  # of the DSL's compiler build, such as "12.9"
+    dsl_path: str = ""
+    gpus: list[str] = field(default_factory=list)  # such as "NVIDIA H200 (9.0)"
+    no_gpu: str = ""  # why there is none
+    driver: str = ""
+    torch: str = ""
+    python: str = ""
+    cutecheck: str = __version__
+
+
+@dataclass
+class Selection:
+    args: list[str] = field(default_factory=list)  # the user's own pytest arguments
+    full: bool = False
+    sanitize: list[str] = field(default_factory=list)
+    project: str = ""  # the rootdir of the user's tests, as seen from where they ran; empty for the suite
+
+
+@dataclass
+class Picture:
+    """Where a tensor is wrong: `X` for a cell with a wrong element, `.` for one without."""
+
+    title: str
+    row_axis: str
+    column_axis: str
+    row_step: int  # elements in a cell
+    column_step: int
+    cells: list[str]
+
+
+@dataclass
+class TestResult:
+    __test__ = False
+
+    id: str
+    depth: Depth
+    outcome: Outcome
+    reason: str = ""  # one line
+    seconds: float = 0.0
+    message: str = ""  # a failure's whole report
+    rerun: str = ""  # the command that runs a failed test again
+    repeated: bool | None = None  # whether a failure on a GPU came again, alone in a fresh process
+    picture: Picture | None = None
+    instruction: str = ""  # the row of the coverage grid
+    gpu: str = ""
+    known_bug: str = ""  # a key of Results.known_bugs
+    compared: int = 0  # output values, at the run depth
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class KernelResult:
+    """The resources are None where cuobjdump is missing."""
+
+    target: str
+    ptx_sha256: str
+    registers: int | None = None
+    stack_bytes: int | None = None
+    shared_bytes: int | None = None
+
+
+@dataclass
+class KnownBug:
+    title: str
+    upstream: str = ""
+
+
+@dataclass
+class LoadError:
+    """An import, conftest or collection error: tests that never became tests."""
+
+    where: str
+    reason: str  # the exception, on one line
+    message: str = ""
+
+
+@dataclass
+class Measurement:
+    """One shape of the benchmark. A spread is an interquartile range, and `noise` is in units of `ratio`."""
+
+    dtype: str
+    shape: list[int]  # M, N, K
+    gpu: str
+    tflops: float
+    tflops_spread: float
+    cublas_tflops: float
+    cublas_tflops_spread: float
+    ratio: float
+    noise: float
+
+
+@dataclass
+class Results:
+    started: str  # ISO 8601, in UTC
+    complete: bool
+    environment: Environment
+    selection: Selection
+    tests: list[TestResult]
+    incomplete_reason: str = ""
+    seconds: float = 0.0
+    kernels: dict[str, KernelResult] = field(default_factory=dict)  # by case id
+    known_bugs: dict[str, KnownBug] = field(default_factory=dict)  # by script name
+    errors: list[LoadError] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)  # collected, but never reported
+    warnings: list[str] = field(default_factory=list)
+    bench: list[Measurement] = field(default_factory=list)
+
+    def count(self, depth: Depth | None = None) -> Counter[Outcome]:
+        return Counter(test.outcome for test in self.tests if depth in (None, test.depth))
+
+    @property
+    def exit_code(self) -> int:
+        if self.count()["failed"] and not self.errors:
+            return EXIT_WRONG
+        return EXIT_CLEAN if self.complete and not self.errors and (self.tests or self.bench) else EXIT_UNABLE
+
+    def save(self, folder: Path) -> None:
+        """One test a line, so that two files can be read and diffed with ordinary tools."""
+        head = {"format": FORMAT, "schema": SCHEMA, **vars(self)}
+        tests = ",\n".join(json.dumps(_brief(test), default=vars) for test in head.pop("tests"))
+        text = json.dumps(head, indent=1, default=vars).removesuffix("\n}")
+        write_atomically(folder / FILE_NAME, f'{text},\n "tests": [\n{tests}\n]}}\n')
+
+
+def load(path: Path) -> Results:
+    """Read a results file, or the one in a folder."""
+    path = path / FILE_NAME if path.is_dir() else path
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise UnableError(f"can't read {path}: {error.strerror}") from error
+    except (ValueError, RecursionError) as error:
+        raise UnableError(f"{path} is truncated, or is not JSON: {error}") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise UnableError(f"{path} is not a cutecheck results file")
+    schema = document.get("schema")
+    if schema != SCHEMA:
+        advice = ", which is newer: upgrade cutecheck" if isinstance(schema, int) and schema > SCHEMA else ""
+        raise UnableError(f"{path} has schema {schema!r}{advice}; this release reads schema {SCHEMA}")
+    try:
+        return from_json(Results, document)
+    except (TypeError, OverflowError) as error:
+        raise UnableError(f"{path} is damaged: {error}") from error
+
+
+def from_json(kind: Any, value: Any, where: str = "the file") -> Any:
+    """Build `kind` from plain JSON values, checking each type. Fields of later releases are passed over."""
+    origin, parts = typing.get_origin(kind), typing.get_args(kind)
+    if origin is types.UnionType:
+        return None if value is None else from_json(parts[0], value, where)
+    if origin is list and isinstance(value, list):
+        return [from_json(parts[0], item, where) for item in value]
+    if origin is dict and isinstance(value, dict):
+        return {key: from_json(parts[1], item, key) for key, item in value.items()}
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
+        fields = _field_types(kind)
+        if lacking := [name for name in _required_fields(kind) if name not in value]:
+            raise TypeError(f"`{lacking[0]}` is missing from {where}")
+        return kind(**{key: from_json(fields[key], value[key], key) for key in value if key in fields})
+    if value in parts if origin is Literal else _is_plain(kind, value):
+        return value
+    raise TypeError(f"{where} can't be {value!r:.60}")
+
+
+def _is_plain(kind: Any, value: Any) -> bool:
+    # A NaN is below nothing, so it would pass every check of speed.
+    return type(value) in (int, float) and math.isfinite(value) if kind is float else type(value) is kind
+
+
+@cache
+def _field_types(kind: type) -> dict[str, Any]:
+    return typing.get_type_hints(kind)
+
+
+@cache
+def _required_fields(kind: type) -> list[str]:
+    return [
+        one.name
+        for one in dataclasses.fields(kind)
+        if one.default is one.default_factory is dataclasses.MISSING
+    ]
+
+
+def _brief(test: TestResult) -> dict[str, Any]:
+    always = ("id", "reason", "seconds")
+    return {key: value for key, value in vars(test).items() if value or value is False or key in always}

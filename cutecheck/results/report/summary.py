@@ -1,0 +1,78 @@
+"""The lines that end a run in the terminal."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from cutecheck.results.record import DEPTHS, OUTCOMES, Environment, LoadError, Results
+from cutecheck.results.verdict import verdict
+from cutecheck.results.words import printable
+
+MOST_LISTED = 30
+REPEATED = {True: " (it repeated alone)", False: " (it did not repeat alone)", None: ""}
+
+
+def summary_lines(results: Results) -> Iterator[str]:
+    return map(printable, _lines(results))
+
+
+def _lines(results: Results) -> Iterator[str]:
+    tests = results.tests
+    if results.environment.dsl:
+        yield _environment_line(results.environment)
+    if tests:
+        yield from _table(results)
+    bugs = Counter(test.known_bug or test.reason for test in tests if test.outcome == "known_bug")
+    yield from _section(
+        "Known bugs", (f"{count:>5}  {_bug(results, name)}" for name, count in sorted(bugs.items()))
+    )
+    said_below = f": {results.environment.no_gpu}"  # by the verdict
+    skips = Counter((x.depth, x.reason.removesuffix(said_below)) for x in tests if x.outcome == "not_run")
+    yield from _section(
+        "Not run", (f"{count:>5}  {depth}: {why}" for (depth, why), count in sorted(skips.items()))
+    )
+    yield from _section("Notes", sorted({f"  {note}" for test in tests for note in test.notes}))
+    reruns = (test for test in tests if test.repeated is not None)
+    yield from _section("Failed on a GPU", (f"  {test.id}{REPEATED[test.repeated]}" for test in reruns))
+    yield from _section("Could not be loaded", _load_errors(results.errors))
+    yield from _section("Collected, but never reported", (f"  {name}" for name in results.missing))
+    yield from (f"Warning: {warning}" for warning in dict.fromkeys(results.warnings))
+    if compared := sum(test.compared for test in tests):
+        yield f"{compared:,} values from the GPU were compared with the reference."
+    yield verdict(results)
+
+
+def _environment_line(environment: Environment) -> str:
+    gpus = (
+        f"{', '.join(dict.fromkeys(environment.gpus))}, driver {environment.driver}"
+        if environment.gpus
+        else "no GPU"
+    )
+    return f"CuTe DSL {environment.dsl} (CUDA {environment.cuda}), torch {environment.torch}, {gpus}"
+
+
+def _table(results: Results) -> Iterator[str]:
+    yield f"{'depth':<8}{'passed':>8}{'failed':>8}{'known bugs':>12}{'not run':>9}"
+    for depth in DEPTHS:
+        if count := results.count(depth):
+            yield "{:<8}{:>8}{:>8}{:>12}{:>9}".format(depth, *(count[outcome] for outcome in OUTCOMES))
+
+
+def _load_errors(errors: list[LoadError]) -> Iterator[str]:
+    """One import that breaks may break every file."""
+    for reason, count in Counter(error.reason for error in errors).items():
+        first = next(error.where for error in errors if error.reason == reason)
+        yield f"  {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}"
+
+
+def _bug(results: Results, name: str) -> str:
+    bug = results.known_bugs.get(name)
+    return f"{name}: {bug.title} {bug.upstream}".rstrip() if bug else name or "expected by the test itself"
+
+
+def _section(title: str, entries: Iterable[str]) -> Iterator[str]:
+    lines = list(entries)
+    most = len(lines) if title == "Known bugs" else MOST_LISTED
+    if lines:
+        yield from (f"{title}:", *lines[:most])
+    if len(lines) > most:
+        yield f"  and {len(lines) - most:,} more, which results.json lists"

@@ -1,0 +1,1 @@
+"""Start pytest, keep it alive through faults, and record it."""

@@ -1,0 +1,1 @@
+"""Runs under compute-sanitizer."""

@@ -1,0 +1,143 @@
+"""In the controller: turn a worker's death into the failure of the one test that met it."""
+
+import contextlib
+import json
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import pytest
+from packaging.version import Version
+
+from cutecheck.host.isolate import describe_status
+from cutecheck.results.record import LoadError
+from cutecheck.run.sanitizer import attach
+from cutecheck.run.supervisor.recorder import Recorder
+from cutecheck.run.supervisor.settings import scratch
+from cutecheck.run.supervisor.watch import CAUSE, GAVE_UP, crash_mark, last_words_file
+from cutecheck.run.supervisor.workers import local_process
+
+PATIENCE_SECONDS = 10
+GROUPING_MODES = ("loadscope", "loadfile", "loadgroup")  # they queue a test that crashed again
+PLUMBING_FRAME = re.compile(
+    r'^  File "(<string>|<frozen .*|.*/(_pytest|pluggy|xdist|execnet|supervisor)/.*)", line.*\n(    .*\n)*',
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Death:
+    test: str
+    cause: str
+    stderr: str = ""
+
+    @property
+    def report(self) -> str:
+        return f"{self.cause}\n\nNative stderr:\n{self.stderr}" if self.stderr else self.cause
+
+
+class Crashes:
+    def __init__(self, config: pytest.Config, recorder: Recorder) -> None:
+        self.config, self.recorder = config, recorder
+        self.collected: set[str] = set()  # workers
+        self.unclaimed: dict[str, Death] = {}  # by worker
+        if config.option.maxworkerrestart is None:
+            config.option.maxworkerrestart = "1000000"
+
+    @property
+    def _session(self) -> Any:
+        return self.config.pluginmanager.getplugin("dsession")
+
+    def pytest_xdist_node_collection_finished(self, node: Any) -> None:
+        self.collected.add(node.gateway.id)
+
+    def pytest_testnodedown(self, node: Any, error: object) -> None:
+        if not error or hasattr(node, "workeroutput"):
+            return
+        death = self._inquire(node)
+        if node.gateway.id in self.collected:
+            self.unclaimed[node.gateway.id] = death
+            if self.config.option.dist in GROUPING_MODES:
+                self._keep_from_repeating(death)
+        elif self._session.shuttingdown:  # it was started for tests that others have run since
+            self._session._max_worker_restart = 0
+        else:
+            self.recorder.add_error(LoadError(death.test or "collection", death.cause, death.report))
+            self._stop(f"a worker died while it collected the tests: {death.cause}")
+
+    def pytest_handlecrashitem(self, crashitem: str, report: Any, sched: Any) -> None:
+        death = self.unclaimed.pop(report.node.gateway.id, None)
+        if not death:
+            return
+        if death.test and death.test != crashitem:
+            # A plugin ran a test that it had put off. Not every mode of xdist can queue the other again.
+            report.nodeid = death.test
+            with contextlib.suppress(NotImplementedError):
+                sched.mark_test_pending(crashitem)
+        report.location = _location(report.nodeid)
+        report.when, report.longrepr = self._phase(report.nodeid), self._with_epilogue(report.nodeid, death)
+        self._session._handlefailures(report)  # or -x would not count it
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtestloop(self) -> Any:
+        """xdist knows of no test to blame for a death after a worker's last, as when a plugin put one off."""
+        try:
+            return (yield)
+        finally:
+            for death in self.unclaimed.values():
+                if death.test:
+                    text, phase = self._with_epilogue(death.test, death), self._phase(death.test)
+                    report = pytest.TestReport(death.test, _location(death.test), {}, "failed", text, phase)
+                    self.config.hook.pytest_runtest_logreport(report=report)
+                else:
+                    self.recorder.warn(f"a worker ended outside any test: {death.cause}")
+
+    def _keep_from_repeating(self, death: Death) -> None:
+        """Before 3.9, xdist breaks down or stalls when it replaces a worker in these modes."""
+        import xdist
+
+        if death.test and Version(xdist.__version__) >= Version("3.9"):
+            crash_mark(self.config, death.test).touch()
+        else:
+            self._stop(f"--dist {self.config.option.dist} can't go on after this crash: use --dist load")
+
+    def _phase(self, test: str) -> Literal["call", "teardown"]:
+        """A second report of its call would count the test twice."""
+        return "teardown" if test in self.recorder.reported else "call"
+
+    def _with_epilogue(self, test: str, death: Death) -> str:
+        return f"{death.report}\n\n{self.recorder.epilogues.get(test, '')}".rstrip()
+
+    def _stop(self, reason: str) -> None:
+        """xdist would go on replacing workers that die in the same way."""
+        self._session.shouldstop, self._session._max_worker_restart = reason, 0
+
+    def _inquire(self, node: Any) -> Death:
+        process = local_process(node)
+        if not process:
+            return Death("", "the worker died on another machine, which has its stderr")
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(PATIENCE_SECONDS)
+        path, deadline = last_words_file(self.config, node.gateway.id), time.monotonic() + PATIENCE_SECONDS
+        while hasattr(node, "workerinfo") and not path.exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        words = json.loads(path.read_text()) if path.exists() else {}
+        stderr = PLUMBING_FRAME.sub("", words.get("stderr", "")).partition("\nExtension modules:")[0].strip()
+        given = re.findall(f"^{CAUSE}(.*)", stderr, re.MULTILINE)
+        finding = attach.claim_for_dead_worker(scratch(self.config), process.pid)
+        if finding and not given:
+            cause, stderr = finding.partition("\n")[0], f"{finding}\n{stderr}"
+        elif seconds := words.get("timed_out_after"):
+            cause = f"timed out: it was still running after {seconds:g} s, and was ended with SIGKILL"
+        elif given and (process.returncode == GAVE_UP or self.config.option.cutecheck_sanitize):
+            cause = given[-1]
+        else:
+            cause = f"the process died with {describe_status(process.returncode or 0)}"
+        return Death(words.get("test", ""), cause, stderr)
+
+
+def _location(test: str) -> tuple[str, None, str]:
+    file, _, name = test.partition("::")
+    return file, None, name

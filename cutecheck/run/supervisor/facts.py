@@ -1,0 +1,111 @@
+"""What a test's process knows beyond its outcome. It rides on each report to the controller."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from cutecheck.base.paths import SUITE_ROOT
+from cutecheck.host import dsl
+from cutecheck.host.gpu import machine
+from cutecheck.results.record import Selection, from_json
+from cutecheck.run.environment import describe_dsl, describe_machine
+from cutecheck.run.supervisor.settings import scratch
+
+FACTS = pytest.StashKey[dict[str, Any]]()
+COMPILED = "compiled"  # the file in the scratch folder that says so
+
+
+def facts(item: pytest.Item) -> dict[str, Any]:
+    """Plain values: TestResult's fields, and `kernels`, `known_bugs` and `epilogue`."""
+    return item.stash.setdefault(FACTS, {})
+
+
+def facts_of(report: pytest.TestReport) -> dict[str, Any]:
+    return getattr(report, "cutecheck", {})
+
+
+def selection_of(config: pytest.Config) -> Selection:
+    if described := config.option.cutecheck_selection:
+        selection = from_json(Selection, json.loads(described))
+        rootdir = os.path.relpath(config.rootpath, config.invocation_params.dir)
+        return replace(selection, project=selection.project and rootdir)
+    return Selection(list(map(str, config.invocation_params.args)), config.option.cutecheck_full)
+
+
+def rerun_command(config: pytest.Config, nodeid: str) -> str:
+    options = [f"--known={folder}" for folder in config.option.cutecheck_known]
+    options += [f"--sanitize={tool}" for tool in [config.option.cutecheck_sanitize] if tool]
+    file, separator, name = nodeid.partition("::")
+    if config.rootpath != SUITE_ROOT:  # the suite's ids hold in any folder
+        file = os.path.relpath(config.rootpath / file, config.invocation_params.dir)
+    return shlex.join(["cutecheck", "run", *options, f"{file}{separator}{name}"])
+
+
+def end_failure_with(report: pytest.TestReport, text: str) -> None:
+    if hasattr(report.longrepr, "addsection"):
+        report.longrepr.addsection("cutecheck", text)  # type: ignore[union-attr]
+    else:
+        report.longrepr = f"{report.longrepr}\n\n{text}"
+
+
+class FactKeeper:
+    def __init__(self, config: pytest.Config) -> None:
+        self.described: set[str] = set()
+        if selection_of(config).project:
+            dsl.after_each_compile((scratch(config) / COMPILED).touch)
+
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
+        """A test that runs alone needs no other file."""
+        own = config.rootpath / (config.option.cutecheck_alone or "").partition("::")[0]
+        return (own.is_file() and collection_path.suffix == ".py" and collection_path != own) or None
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        try:
+            yield
+        except Exception:
+            items.clear()  # or they would be announced, as after a mistyped -m, and then be missed
+            raise
+        if alone := config.option.cutecheck_alone:
+            items[:] = [item for item in items if item.nodeid == alone]
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        own = facts(item)
+        may_ask_driver = own.get("depth", "other") != "other" or uses_cuda()
+        if may_ask_driver and machine().card:
+            own["gpu"] = str(machine().card)
+        if report.failed and own.get("epilogue"):
+            end_failure_with(report, own["epilogue"])
+        report.cutecheck = dict(own)  # type: ignore[attr-defined]
+        # Importing the DSL only to describe it would fix its target before a test could choose one.
+        has_dsl = "cutlass" in sys.modules and "cutlass.cute" in sys.modules
+        for name, known, describe in (
+            ("machine", may_ask_driver, describe_machine),
+            ("dsl", has_dsl, describe_dsl),
+        ):
+            # A plugin that puts a test off drops its reports, so they are told until one is logged.
+            if known and name not in self.described:
+                facts_of(report)[name] = vars(describe())
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.described.update(facts_of(report))
+
+
+def uses_cuda() -> bool:
+    """Starting the driver in a process that has not would break the children that its tests fork."""
+    cuda = sys.modules.get("torch.cuda")
+    return bool(cuda and cuda.is_initialized())

@@ -1,0 +1,93 @@
+"""In the controller: which workers to start, and what each is given."""
+
+import contextlib
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from cutecheck.host.capacity import worker_count
+from cutecheck.host.gpu import machine
+from cutecheck.run.sanitizer import attach
+from cutecheck.run.supervisor.facts import selection_of
+from cutecheck.run.supervisor.settings import has_xdist, scratch
+
+
+def choose_workers(config: pytest.Config) -> None:
+    """The defaults of `cutecheck run`, for what neither the arguments nor the project's settings say."""
+    option = config.option
+    if has_xdist(config):
+        if option.numprocesses is None and not option.tx and not option.usepdb:
+            option.numprocesses = _default_count(config)
+        # One worker keeps any group together, and `load` is the mode that takes a crash best.
+        if option.numprocesses == 1 or (option.tx and option.dist == "no"):
+            option.dist = "load"
+    if option.cutecheck_sanitize and not (config.getoption("numprocesses", 0) or config.getoption("tx", [])):
+        raise pytest.UsageError("--sanitize attaches to workers, and this run has none")
+
+
+def local_process(node: Any) -> "subprocess.Popen[bytes] | None":
+    return node.gateway._io.popen if _is_local(node.gateway.spec) else None
+
+
+class Workers:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+
+    def pytest_xdist_setupnodes(self, specs: Sequence[Any]) -> None:
+        local = [spec for spec in specs if _is_local(spec)]
+        tool = self.config.option.cutecheck_sanitize
+        if tool and len(local) < len(specs):
+            raise pytest.UsageError("--sanitize can't reach workers on other machines")
+        if any(spec.chdir for spec in specs):
+            self._keep_paths()
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+        for index, spec in enumerate(local):
+            if len(local) > 1 and len(machine().cards) > 1:
+                turn = index % len(machine().cards)
+                spec.env.setdefault("CUDA_VISIBLE_DEVICES", visible[turn].strip() or str(turn))
+            if tool:
+                spec.python = shlex.join(attach.python_under(tool, scratch(self.config), spec.python))
+
+    def pytest_configure_node(self, node: Any) -> None:
+        local, send = _is_local(node.gateway.spec), node.sendcommand
+        node.workerinput["cutecheck_scratch"] = str(scratch(self.config)) if local else ""
+        node.workerinput["cutecheck_owner"] = os.getpid() if local else 0
+        # xdist may send tests to a worker before it hears of its death. It queues them again when it does.
+        node.sendcommand = lambda *command, **details: _unless_dead(send, *command, **details)
+
+    def _keep_paths(self) -> None:
+        """Without --rsyncdir, xdist refuses any path for another machine. We expect the same paths there."""
+        from xdist import workermanage
+
+        config = self.config
+        if config.option.rsyncdir or config.getini("rsyncdirs"):
+            return
+        paths = [x for x in config.args if Path(x.partition("::")[0]).exists()]
+        options = [str(x) for x in config.invocation_params.args if x not in paths]
+        absolute = [x if x.startswith("/") else f"{Path.cwd()}/{x}" for x in paths]
+        args = [*options, f"--rootdir={config.rootpath}", *absolute]
+        patch = pytest.MonkeyPatch()
+        patch.setattr(workermanage, "make_reltoroot", lambda *_: args)
+        config.add_cleanup(patch.undo)
+
+
+def _default_count(config: pytest.Config) -> int:
+    """Another project's test may need a whole card. A few of ours, named one by one, need few workers."""
+    if selection_of(config).project:
+        return max(1, len(machine().cards))
+    named = all(argument.endswith("]") for argument in config.args)
+    return min(worker_count(), len(config.args)) if named else worker_count()
+
+
+def _unless_dead(send: Any, *command: str, **details: object) -> None:
+    with contextlib.suppress(OSError):
+        send(*command, **details)
+
+
+def _is_local(spec: Any) -> bool:
+    return bool(spec.popen and not spec.via)

@@ -1,0 +1,1 @@
+"""Layout code that needs no launch."""

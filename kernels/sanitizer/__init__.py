@@ -1,0 +1,1 @@
+"""Faults that prove compute-sanitizer's tools."""

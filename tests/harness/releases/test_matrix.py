@@ -1,0 +1,150 @@
+"""`cutecheck matrix`, on a small library and stand-ins for the DSL."""
+
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+from support.fake_library import FILES, MISCOMPILES, WONT_LOAD, WORKS, files_in, library
+from support.fake_releases import (
+    cutecheck,
+    dsl_folder,
+    invocation,
+    lacking,
+    publish,
+    results,
+    use_index,
+    write,
+)
+
+from cutecheck.base.errors import UnableError
+from cutecheck.releases.matrix import MOST_ROWS, exit_code, table
+from cutecheck.results.record import load
+
+
+@pytest.fixture(autouse=True)
+def shelf(monkeypatch, tmp_path):
+    return use_index(monkeypatch, tmp_path)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return library(tmp_path / "project")
+
+
+def test_a_library_is_told_where_it_works_and_why_not_elsewhere(shelf, project):
+    for version, source in (("5.0.0", WORKS), ("5.2.0", WONT_LOAD), ("5.3.0rc1", MISCOMPILES)):
+        publish(shelf, version, source)
+    done = cutecheck("matrix", "--dsl=5.0.0,5.1.0,5.2.0,latest", "--pre", "--out=out", "tests", cwd=project)
+    assert done.returncode == 1, done.stderr
+    lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert "5.0.0: 2 passed [DSL 5.0.0, CUDA 12.1]" in lines
+    assert any(line.startswith("5.1.0: could not run: can't install") for line in lines)
+    assert "5.0.0 5.2.0 5.3.0rc1 tests that differ" in lines
+    assert "passed load error failed tests/test_scale.py::test_scale" in lines
+    [error] = load(project / "out/5.2.0").errors
+    assert error.reason.startswith("ImportError: cannot import name 'scale'")
+    assert "cannot import name" in (project / "out/report.html").read_text()
+    assert {name for name in files_in(project) if not name.startswith("out/")} == set(FILES)
+
+
+def test_two_builds_of_one_release_share_no_kernel_and_a_failure_can_be_rerun(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIBRARY_CACHE", str(tmp_path))
+    builds = dsl_folder(tmp_path / "a/dsl", source=WORKS), dsl_folder(tmp_path / "b/dsl", source=MISCOMPILES)
+    options = [f"--dsl={builds[0]},{builds[1]}", "--env", "LIBRARY_CACHE={env}/kept", "--out=out"]
+    done = cutecheck("matrix", *options, "tests", "-m", "not slow", cwd=project)
+    assert done.returncode == 1 and "compiled nothing" not in done.stdout
+    [failure] = load(project / "out/dsl-2").tests
+    again = cutecheck(*shlex.split(failure.rerun)[1:], cwd=project)
+    assert again.returncode == 1 and f"{builds[1]}: 1 failed" in again.stdout
+
+
+def test_a_cache_that_answers_for_the_build_gets_a_warning(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIBRARY_CACHE", str(write(tmp_path / "kept", {"5.0.0": "2"})))
+    done = cutecheck(
+        "matrix", "--dsl", dsl_folder(tmp_path / "dsl", source=MISCOMPILES), "tests", cwd=project
+    )
+    assert "warning: this run compiled nothing" in done.stdout
+
+
+def test_a_project_that_no_release_loads_is_not_a_regression(shelf, project):
+    publish(shelf, "5.0.0", WONT_LOAD)
+    done = cutecheck("matrix", "--dsl=5.0.0", "tests", cwd=project)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "cannot import name 'scale'" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--dsl=5.0.0", "tests/test_absent.py"], "tests/test_absent.py"),
+        (["--dsl=5.0.0", "--env=CACHE", "tests"], "--env takes NAME=VALUE"),
+        (["--dsl=5.0.0,./absent", "tests"], "./absent"),
+    ],
+)
+def test_bad_input_gets_one_line_and_writes_nothing(arguments, cause, project):
+    done = cutecheck("matrix", *arguments, cwd=project)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert cause in done.stderr and files_in(project) == set(FILES)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+def test_a_stopped_matrix_ends_its_tests_and_never_looks_clean(number, tmp_path):
+    waits = "import os, time\ndef test_it():\n    os.symlink(str(os.getpid()), 'pid')\n    time.sleep(300)"
+    project = write(tmp_path / "project", {"test_it.py": waits})
+    command, variables = invocation(
+        "matrix", "--dsl", dsl_folder(tmp_path / "dsl"), "--out=out", "test_it.py"
+    )
+    with subprocess.Popen(command, cwd=project, env=variables, preexec_fn=obey_interrupts) as process:
+        while not (project / "pid").is_symlink() and process.poll() is None:
+            time.sleep(0.05)
+        worker = psutil.Process(int((project / "pid").readlink().name))
+        scratch = Path(worker.environ()["TMPDIR"])
+        process.send_signal(number)
+        assert process.wait(120) == 128 + number
+    worker.wait(30)
+    assert not load(project / "out/dsl").complete and not scratch.exists()
+
+
+def obey_interrupts():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background job starts with it ignored
+
+
+@pytest.mark.parametrize(
+    ("other", "code"),
+    [
+        (results(a="passed"), 0),
+        (results(a="passed", b="not_run"), 0),
+        (results(a="failed"), 1),
+        (results(error="ImportError: gone"), 1),
+    ],
+)
+def test_the_exit_code(other, code):
+    assert exit_code({"old": results(a="passed"), "new": other}) == code
+
+
+@pytest.mark.parametrize(
+    "bad", [lacking("opt/test_it.py", "test_new.py"), lacking("opt"), results(error="OSError: gone")]
+)
+def test_a_file_that_no_release_loads_does_not_hide_one_that_broke(bad):
+    assert exit_code({"good": lacking("opt/test_it.py"), "bad": bad}) == 1
+    with pytest.raises(UnableError, match="can't load"):
+        exit_code({"one": bad, "other": bad})
+
+
+@pytest.mark.parametrize(
+    "other", ["can't install", results(a="passed", complete=False), results(), results(a="not_run")]
+)
+def test_a_release_that_did_not_run_to_the_end_is_never_clean(other):
+    with pytest.raises(UnableError, match="new"):
+        exit_code({"old": results(a="passed"), "new": other})
+    assert exit_code({"old": results(a="failed"), "new": other}) == 1
+
+
+def test_a_long_table_counts_what_it_leaves_out():
+    names = ["x" * length for length in range(1, MOST_ROWS + 4)]
+    columns = {outcome: results(**dict.fromkeys(names, outcome)) for outcome in ("passed", "failed")}
+    assert list(table(columns))[-1] == "and 3 more tests, in the report"
