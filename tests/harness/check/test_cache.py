@@ -189,7 +189,7 @@ KEY_OF = """
 import json, os, sys
 sys.path[:0] = os.environ["PYTHONPATH"].split(os.pathsep)  # an install's .pth file puts itself first
 from cutecheck.check import cache
-from cutecheck.host import dsl, fingerprint
+from cutecheck.host.release import release
 from kernels.sanitizer.faulty import Faulty
 cache.STARTED = float("inf")
 print(json.dumps([str(release().path), cache.KernelCache(None).key(Faulty("unwritten"))]))

@@ -10,6 +10,7 @@ from support.sample_results import case, run, timed
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import SUITE_ROOT
+from cutecheck.results import record
 from cutecheck.results.record import KernelResult, KnownBug, LoadError, Picture, load
 from cutecheck.results.report import page, write_outputs
 from cutecheck.results.verdict import verdict
