@@ -45,14 +45,23 @@ def run_benchmark(
 
 def _measure_isolated(problems: list[Problem], card: Card, overrides: dict[str, Any]) -> Findings:
     """A kernel that does not compile, faults or hangs is wrong for every shape of its type."""
-    ending = call_isolated(measure_all, problems, card, overrides, timeout=SECONDS_FOR_A_TYPE)
+    ending = call_isolated(_measure_or_excuse, problems, card, overrides, timeout=SECONDS_FOR_A_TYPE)
+    if isinstance(ending.value, UnableError):
+        raise ending.value
     if ending.value:
         return ending.value
-    kind, _, message = ending.exception.partition(": ")
-    if kind == UnableError.__name__:
-        raise UnableError(message.partition("\n")[0])
     cause = ending.exception or f"its process ended: {ending.fault or describe_status(ending.status)}"
     return Findings(faults={str(problem): f"{cause}\n{ending.stderr}".rstrip() for problem in problems})
+
+
+def _measure_or_excuse(
+    problems: list[Problem], card: Card, overrides: dict[str, Any]
+) -> Findings | UnableError:
+    """In the child, whose exceptions would all count against the kernel."""
+    try:
+        return measure_all(problems, card, overrides)
+    except UnableError as error:
+        return UnableError(str(error).partition("\n")[0])
 
 
 def _warn_if_shared(results: Results, is_shared: bool) -> None:

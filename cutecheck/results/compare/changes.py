@@ -79,19 +79,31 @@ class Comparison:
         return EXIT_WRONG if self.regressed else EXIT_UNABLE if self.problems else EXIT_CLEAN
 
     @property
-    def verdict(self) -> str:
-        count = Counter(change.kind for change in self.changes)
+    def headline(self) -> str:
         if self.regressed:
-            parts = [counted(count[kind], noun) for kind, noun in REGRESSIONS.items() if count[kind]]
-            return f"REGRESSED: {', '.join(parts)}."
+            return "REGRESSED"
         if self.problems:
-            return f"CAN'T TELL: {one_line(self.problems[0]).rstrip('.')}."
+            return "CAN'T TELL"
+        count = Counter(change.kind for change in self.changes)
         rest = [
             f"{count[kind]:,} {kind.value.lower()}"
             for kind in (Kind.FIXED, Kind.STILL_FAILING)
             if count[kind]
         ]
         return "; ".join(["No regression", *rest]) + "."
+
+    @property
+    def why(self) -> str:
+        """What keeps the comparison from being clean, if anything does."""
+        count = Counter(change.kind for change in self.changes)
+        regressions = [counted(count[kind], noun) for kind, noun in REGRESSIONS.items() if count[kind]]
+        if regressions:
+            return f"{', '.join(regressions)}."
+        return f"{one_line(self.problems[0]).rstrip('.')}." if self.problems else ""
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.headline}: {self.why}" if self.why else self.headline
 
     def sections(self) -> list[Section]:
         of_kind = {kind: [change for change in self.changes if change.kind is kind] for kind in Kind}

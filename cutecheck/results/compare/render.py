@@ -56,8 +56,8 @@ def as_text(comparison: Comparison) -> str:
 
 
 def as_markdown(comparison: Comparison) -> str:
-    headline, _, rest = comparison.verdict.partition(": ")
-    lines = [f"## cutecheck: {headline}", "", *([_code(rest), ""] if rest else [])]
+    lines = [f"## cutecheck: {comparison.headline}", ""]
+    lines += [_code(comparison.why), ""] if comparison.why else []
     lines += [f"- old: {_code(describe(comparison.old))}", f"- new: {_code(describe(comparison.new))}"]
     for block in outline(comparison):
         lines += ["", f"### {block.title}", "", *_markdown_lines(block)]

@@ -23,7 +23,9 @@ def _lines(results: Results) -> Iterator[str]:
         yield from _table(results)
     bugs = Counter(test.known_bug or test.reason for test in tests if test.outcome == "known_bug")
     yield from _section(
-        "Known bugs", (f"{count:>5}  {_bug(results, name)}" for name, count in sorted(bugs.items()))
+        "Known bugs",
+        (f"{count:>5}  {_bug(results, name)}" for name, count in sorted(bugs.items())),
+        most=len(bugs),
     )
     said_below = f": {results.environment.no_gpu}"  # by the verdict
     skips = Counter((x.depth, x.reason.removesuffix(said_below)) for x in tests if x.outcome == "not_run")
@@ -69,9 +71,8 @@ def _bug(results: Results, name: str) -> str:
     return f"{name}: {bug.title} {bug.upstream}".rstrip() if bug else name or "expected by the test itself"
 
 
-def _section(title: str, entries: Iterable[str]) -> Iterator[str]:
+def _section(title: str, entries: Iterable[str], most: int = MOST_LISTED) -> Iterator[str]:
     lines = list(entries)
-    most = len(lines) if title == "Known bugs" else MOST_LISTED
     if lines:
         yield from (f"{title}:", *lines[:most])
     if len(lines) > most:

@@ -121,8 +121,11 @@ def test_a_hang_or_a_crash_is_a_failure(rig, tmp_path, monkeypatch, ending, reas
 
 
 def test_a_full_gpu_is_no_fault_of_the_kernel(rig, tmp_path, monkeypatch):
-    monkeypatch.setattr(session, "call_isolated", lambda *_, timeout: Ending(exception="UnableError: full"))
-    with pytest.raises(UnableError, match=r"^full$"):
+    def lack_memory(*_):
+        raise torch.cuda.OutOfMemoryError
+
+    rig.function = lack_memory
+    with pytest.raises(UnableError, match="too little free memory"):
         session.run_benchmark(CARD, tmp_path)
 
 
