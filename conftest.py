@@ -4,6 +4,8 @@ from zlib import crc32
 
 import pytest
 
+from cutecheck.run.internals import print_ids_unchanged
+
 # The workers already use every core, and numpy's own threads would fight them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -20,7 +22,7 @@ pytest_plugins = ["cutecheck.plugin"]
 def pytest_configure(config: pytest.Config) -> None:
     # Print each id as it is, not as a way from the user's folder into site-packages.
     if not config.invocation_params.dir.is_relative_to(config.rootpath):
-        config.cwd_relative_nodeid = lambda nodeid: nodeid  # type: ignore[method-assign]
+        print_ids_unchanged(config)
 
 
 @pytest.hookimpl(trylast=True)

@@ -39,7 +39,7 @@ def run(
     if not 0 < case_timeout < float("inf"):
         raise UnableError(f"--case-timeout takes a number of seconds above 0, not {case_timeout:g}")
     read_ledger([LEDGER, *(known or [])])
-    if require_gpu and not any(argument.startswith("--tx") for argument in tests.args):
+    if require_gpu and not tests.options.tx:
         machine().require()
     flags = {"full": full, "require-gpu": require_gpu, "no-cache": no_cache}
     options = [f"--cutecheck-{name}" for name, given in flags.items() if given]

@@ -16,6 +16,8 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from pytest import ExitCode
+
 from cutecheck.base.errors import EXIT_CLEAN, UnableError
 from cutecheck.base.paths import IS_CHECKOUT, SUITE_ROOT, cache_home, importable_from
 from cutecheck.host.isolate import describe_status, handling, stopping_signals
@@ -27,7 +29,6 @@ from cutecheck.run.selection import Resolved
 from cutecheck.run.supervisor.outcomes import load_error
 from cutecheck.run.supervisor.recorder import NO_MATCH
 
-NO_TESTS = 5  # pytest's exit status
 PR_SET_PDEATHSIG = 1
 
 
@@ -44,15 +45,14 @@ class Run:
         with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
             command = self._command(Path(folder), f"--cutecheck-out={out}", *extra)
             status, stderr, interrupted = _wait_for(command, self.environment(Path(folder)))
-        if refusal := re.search(r"^ERROR: (can't write .*)", stderr, re.MULTILINE):
-            raise UnableError(refusal[1])
         if _identity(path) != earlier:
             found = record.load(path)
+            found = _held_against(status, found, out)
             print(stderr if found.tests or not found.errors else "", end="", file=sys.stderr)
-            return _held_against(status, found, out)
+            return found
         if status == 0 and not interrupted:
             return None
-        if status == NO_TESTS:
+        if status == ExitCode.NO_TESTS_COLLECTED:
             sampled = self.tests.is_suite and not self.selection.full
             raise UnableError(NO_MATCH + (" (--full has more variants)" if sampled else ""))
         stopped = Results(
@@ -132,7 +132,8 @@ def _wait_for(command: list[str], environment: dict[str, str]) -> tuple[int, str
 
 def _held_against(status: int, found: Results, out: Path) -> Results:
     """A plugin may fail a run in which no test failed, and pytest may die. Neither is a pass."""
-    if status and (found.exit_code == EXIT_CLEAN or (status < 0 and not found.complete)):
+    cut_off = (status < 0 or status == ExitCode.USAGE_ERROR) and not found.complete
+    if cut_off or (status and found.exit_code == EXIT_CLEAN):
         how = f"pytest ended with {describe_status(status)}"
         found.incomplete_reason = f"{how}, though no test failed" if found.complete else how
         found.complete = False

@@ -13,11 +13,11 @@ from packaging.version import Version
 
 from cutecheck.host.isolate import describe_status
 from cutecheck.results.record import LoadError
+from cutecheck.run import internals
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.recorder import Recorder
 from cutecheck.run.supervisor.settings import scratch
-from cutecheck.run.supervisor.watch import CAUSE, GAVE_UP, crash_mark, last_words_file
-from cutecheck.run.supervisor.workers import local_process
+from cutecheck.run.supervisor.watch import crash_mark, fault_file, last_words_file
 
 PATIENCE_SECONDS = 10
 GROUPING_MODES = ("loadscope", "loadfile", "loadgroup")  # they queue a test that crashed again
@@ -46,10 +46,6 @@ class Crashes:
         if config.option.maxworkerrestart is None:
             config.option.maxworkerrestart = "1000000"
 
-    @property
-    def _session(self) -> Any:
-        return self.config.pluginmanager.getplugin("dsession")
-
     def pytest_xdist_node_collection_finished(self, node: Any) -> None:
         self.collected.add(node.gateway.id)
 
@@ -61,11 +57,11 @@ class Crashes:
             self.unclaimed[node.gateway.id] = death
             if self.config.option.dist in GROUPING_MODES:
                 self._keep_from_repeating(death)
-        elif self._session.shuttingdown:  # it was started for tests that others have run since
-            self._session._max_worker_restart = 0
+        elif internals.is_shutting_down(self.config):  # it was started for tests that others have run since
+            internals.replace_no_more_workers(self.config)
         else:
             self.recorder.add_error(LoadError(death.test or "collection", death.cause, death.report))
-            self._stop(f"a worker died while it collected the tests: {death.cause}")
+            internals.stop_workers(self.config, f"a worker died while it collected the tests: {death.cause}")
 
     def pytest_handlecrashitem(self, crashitem: str, report: Any, sched: Any) -> None:
         death = self.unclaimed.pop(report.node.gateway.id, None)
@@ -78,7 +74,7 @@ class Crashes:
                 sched.mark_test_pending(crashitem)
         report.location = _location(report.nodeid)
         report.when, report.longrepr = self._phase(report.nodeid), self._with_epilogue(report.nodeid, death)
-        self._session._handlefailures(report)  # or -x would not count it
+        internals.count_toward_maxfail(self.config, report)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Any:
@@ -101,7 +97,9 @@ class Crashes:
         if death.test and Version(xdist.__version__) >= Version("3.9"):
             crash_mark(self.config, death.test).touch()
         else:
-            self._stop(f"--dist {self.config.option.dist} can't go on after this crash: use --dist load")
+            internals.stop_workers(
+                self.config, f"--dist {self.config.option.dist} can't go on after this crash: use --dist load"
+            )
 
     def _phase(self, test: str) -> Literal["call", "teardown"]:
         """A second report of its call would count the test twice."""
@@ -110,29 +108,25 @@ class Crashes:
     def _with_epilogue(self, test: str, death: Death) -> str:
         return f"{death.report}\n\n{self.recorder.epilogues.get(test, '')}".rstrip()
 
-    def _stop(self, reason: str) -> None:
-        """xdist would go on replacing workers that die in the same way."""
-        self._session.shouldstop, self._session._max_worker_restart = reason, 0
-
     def _inquire(self, node: Any) -> Death:
-        process = local_process(node)
+        process = internals.local_process(node)
         if not process:
             return Death("", "the worker died on another machine, which has its stderr")
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(PATIENCE_SECONDS)
         path, deadline = last_words_file(self.config, node.gateway.id), time.monotonic() + PATIENCE_SECONDS
-        while hasattr(node, "workerinfo") and not path.exists() and time.monotonic() < deadline:
+        while internals.has_started(node) and not path.exists() and time.monotonic() < deadline:
             time.sleep(0.01)
         words = json.loads(path.read_text()) if path.exists() else {}
         stderr = PLUMBING_FRAME.sub("", words.get("stderr", "")).partition("\nExtension modules:")[0].strip()
-        given = re.findall(f"^{CAUSE}(.*)", stderr, re.MULTILINE)
+        fault = fault_file(self.config, node.gateway.id)
         finding = attach.claim_for_dead_worker(scratch(self.config), process.pid)
-        if finding and not given:
+        if finding and not fault.exists():
             cause, stderr = finding.partition("\n")[0], f"{finding}\n{stderr}"
         elif seconds := words.get("timed_out_after"):
             cause = f"timed out: it was still running after {seconds:g} s, and was ended with SIGKILL"
-        elif given and (process.returncode == GAVE_UP or self.config.option.cutecheck_sanitize):
-            cause = given[-1]
+        elif fault.exists():
+            cause = fault.read_text("utf-8").partition("\n")[0]
         else:
             cause = f"the process died with {describe_status(process.returncode or 0)}"
         return Death(words.get("test", ""), cause, stderr)

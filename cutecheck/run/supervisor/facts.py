@@ -87,6 +87,8 @@ class FactKeeper:
         may_ask_driver = own.get("depth", "other") != "other" or uses_cuda()
         if may_ask_driver and machine().card:
             own["gpu"] = str(machine().card)
+        if report.skipped and own.get("depth") == "run" and item.config.option.cutecheck_require_gpu:
+            own |= {"lacking": lacking} if (lacking := machine().lacks("sm_80")) else {}
         if report.failed and own.get("epilogue"):
             end_failure_with(report, own["epilogue"])
         report.cutecheck = dict(own)  # type: ignore[attr-defined]

@@ -10,9 +10,9 @@ import psutil
 import pytest
 
 from cutecheck.host.isolate import handling, stopping_signals
+from cutecheck.run.internals import has_workers
 from cutecheck.run.supervisor import warden
 from cutecheck.run.supervisor.recorder import Recorder
-from cutecheck.run.supervisor.settings import has_workers
 
 GRACE_SECONDS = 10  # in which a signal does not interrupt the writing of the results
 

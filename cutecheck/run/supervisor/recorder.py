@@ -1,6 +1,5 @@
 """In the controller: gather the reports into Results, and say what they come to."""
 
-import re
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -24,19 +23,17 @@ from cutecheck.results.record import (
 from cutecheck.results.report import write_outputs
 from cutecheck.results.report.summary import summary_lines
 from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl
+from cutecheck.run.internals import has_workers
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.facts import COMPILED, facts_of, rerun_command, selection_of
 from cutecheck.run.supervisor.outcomes import absorb, load_error, skip_reason
-from cutecheck.run.supervisor.settings import has_workers, has_xdist, scratch
+from cutecheck.run.supervisor.settings import has_xdist, scratch
 
 COMPILED_NOTHING = (
     "this run compiled nothing in its test processes. If the project keeps a cache of compiled kernels, "
     "another build of the DSL may have filled it: move it, with --env under matrix, bisect and nightly"
 )
 NO_XDIST = "pytest-xdist is switched off, so one fault can end the whole run"
-UNUSABLE = re.compile(
-    r"needs (sm_80 |.*; found no GPU)"
-)  # why a worker with no card, or too old a one, skips
 NO_MATCH = "no test matches the selection"
 
 
@@ -51,6 +48,7 @@ class Recorder:
         self.epilogues: dict[str, str] = {}
         self.stopped_by = ""  # why pytest stopped early
         self.signal = ""  # or the signal that stopped it
+        self.lacking = ""  # what a worker lacked, under --require-gpu
         self.concluded = False
         if config.option.cutecheck_selection and not has_xdist(config):
             self.warn(NO_XDIST)
@@ -106,6 +104,7 @@ class Recorder:
         self.epilogues[report.nodeid] = known.pop("epilogue", self.epilogues.get(report.nodeid, ""))
         self.results.kernels |= from_json(dict[str, KernelResult], known.pop("kernels", {}))
         self.results.known_bugs |= from_json(dict[str, KnownBug], known.pop("known_bugs", {}))
+        self.lacking = known.pop("lacking", self.lacking)
         if "machine" in known:
             self._learn_machine(from_json(Environment, known.pop("machine")))
         if "dsl" in known:
@@ -190,7 +189,6 @@ class Recorder:
             return stop or "some tests were collected, and never reported"
         if not self.collected and not results.errors:
             return stop or (NO_MATCH if self.tests else "")  # a file that skips itself is no match
-        lacking = (x.reason for x in results.tests if x.outcome == "not_run" and UNUSABLE.match(x.reason))
-        if self.config.option.cutecheck_require_gpu and (reason := next(lacking, "")):
-            return f"--require-gpu, but a worker could not run a test that {reason}"
+        if self.lacking:
+            return f"--require-gpu, but a worker could not run a test that {self.lacking}"
         return ""

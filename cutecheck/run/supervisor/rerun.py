@@ -16,9 +16,10 @@ from cutecheck.host.isolate import run_isolated
 from cutecheck.results import record
 from cutecheck.results.record import TestResult
 from cutecheck.results.words import counted
+from cutecheck.run.internals import has_workers
 from cutecheck.run.supervisor.interruption import kill_children
 from cutecheck.run.supervisor.recorder import Recorder
-from cutecheck.run.supervisor.settings import DEFAULT_TIMEOUT, has_workers
+from cutecheck.run.supervisor.settings import DEFAULT_TIMEOUT
 
 MOST_RERUNS = 100  # a release that fails a thousand tests must not take an hour to say so
 VERDICTS = {

@@ -51,10 +51,6 @@ def has_xdist(config: pytest.Config) -> bool:
     return hasattr(config.option, "numprocesses")
 
 
-def has_workers(config: pytest.Config) -> bool:
-    return config.pluginmanager.hasplugin("dsession")
-
-
 def runs_tests(config: pytest.Config) -> bool:
     listings = (
         "collectonly",

@@ -18,18 +18,24 @@ from pathlib import Path
 
 import pytest
 
+from cutecheck.base.files import write_atomically
+from cutecheck.run.internals import has_workers, tear_down_for
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor import warden
 from cutecheck.run.supervisor.facts import selection_of, uses_cuda
-from cutecheck.run.supervisor.settings import DEFAULT_TIMEOUT, has_workers, is_worker, scratch
+from cutecheck.run.supervisor.settings import DEFAULT_TIMEOUT, is_worker, scratch
 
 GAVE_UP = 70  # the exit status of a worker that ends itself
 POISONED = "the CUDA context is poisoned"
-CAUSE = "cutecheck: "  # begins the line in which it says why
 
 
 def last_words_file(config: pytest.Config, worker: str) -> Path:
     return scratch(config) / f"{worker}.last-words"
+
+
+def fault_file(config: pytest.Config, worker: str) -> Path:
+    """A worker that ends itself says why in it."""
+    return scratch(config) / f"{worker}.fault"
 
 
 def crash_mark(config: pytest.Config, test: str) -> Path:
@@ -88,7 +94,7 @@ class Watch:
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
         if not is_worker(self.config) or not crash_mark(self.config, item.nodeid).exists():
             return None
-        item.session._setupstate.teardown_exact(nextitem)  # what the last test kept for this one
+        tear_down_for(item, nextitem)
         return True
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -137,7 +143,8 @@ class Watch:
             fault = attach.claim_findings() or poison
             if fault and is_worker(self.config):
                 story = "".join(traceback.format_exception(raised)) if raised else ""
-                os.write(self.stderr, f"{story}\n{CAUSE}{fault}\n".encode(errors="replace"))
+                os.write(self.stderr, f"{story}\ncutecheck: {fault}\n".encode(errors="replace"))
+                write_atomically(fault_file(self.config, os.environ["PYTEST_XDIST_WORKER"]), fault)
                 os._exit(GAVE_UP)
             if fault and not item.session.shouldstop:
                 item.session.shouldstop = f"{POISONED} after {item.nodeid}: with -n, the other tests go on"

@@ -1,17 +1,15 @@
 """In the controller: which workers to start, and what each is given."""
 
-import contextlib
 import os
 import shlex
-import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pytest
 
 from cutecheck.host.capacity import worker_count
 from cutecheck.host.gpu import machine
+from cutecheck.run import internals
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.facts import selection_of
 from cutecheck.run.supervisor.settings import has_xdist, scratch
@@ -30,16 +28,12 @@ def choose_workers(config: pytest.Config) -> None:
         raise pytest.UsageError("--sanitize attaches to workers, and this run has none")
 
 
-def local_process(node: Any) -> "subprocess.Popen[bytes] | None":
-    return node.gateway._io.popen if _is_local(node.gateway.spec) else None
-
-
 class Workers:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
 
     def pytest_xdist_setupnodes(self, specs: Sequence[Any]) -> None:
-        local = [spec for spec in specs if _is_local(spec)]
+        local = [spec for spec in specs if internals.is_local(spec)]
         tool = self.config.option.cutecheck_sanitize
         if tool and len(local) < len(specs):
             raise pytest.UsageError("--sanitize can't reach workers on other machines")
@@ -54,26 +48,20 @@ class Workers:
                 spec.python = shlex.join(attach.python_under(tool, scratch(self.config), spec.python))
 
     def pytest_configure_node(self, node: Any) -> None:
-        local, send = _is_local(node.gateway.spec), node.sendcommand
+        local = internals.is_local(node.gateway.spec)
         node.workerinput["cutecheck_scratch"] = str(scratch(self.config)) if local else ""
         node.workerinput["cutecheck_owner"] = os.getpid() if local else 0
-        # xdist may send tests to a worker before it hears of its death. It queues them again when it does.
-        node.sendcommand = lambda *command, **details: _unless_dead(send, *command, **details)
+        internals.ignore_sends_to_the_dead(node)
 
     def _keep_paths(self) -> None:
         """Without --rsyncdir, xdist refuses any path for another machine. We expect the same paths there."""
-        from xdist import workermanage
-
         config = self.config
         if config.option.rsyncdir or config.getini("rsyncdirs"):
             return
-        paths = [x for x in config.args if Path(x.partition("::")[0]).exists()]
-        options = [str(x) for x in config.invocation_params.args if x not in paths]
-        absolute = [x if x.startswith("/") else f"{Path.cwd()}/{x}" for x in paths]
-        args = [*options, f"--rootdir={config.rootpath}", *absolute]
-        patch = pytest.MonkeyPatch()
-        patch.setattr(workermanage, "make_reltoroot", lambda *_: args)
-        config.add_cleanup(patch.undo)
+        args = list(map(str, config.invocation_params.args))
+        for place in internals.parse(args, config).operands:
+            args[place] = str(config.invocation_params.dir / args[place])
+        internals.give_remote_workers(config, [f"--rootdir={config.rootpath}", *args])
 
 
 def _default_count(config: pytest.Config) -> int:
@@ -82,12 +70,3 @@ def _default_count(config: pytest.Config) -> int:
         return max(1, len(machine().cards))
     named = all(argument.endswith("]") for argument in config.args)
     return min(worker_count(), len(config.args)) if named else worker_count()
-
-
-def _unless_dead(send: Any, *command: str, **details: object) -> None:
-    with contextlib.suppress(OSError):
-        send(*command, **details)
-
-
-def _is_local(spec: Any) -> bool:
-    return bool(spec.popen and not spec.via)

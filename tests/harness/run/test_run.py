@@ -2,6 +2,7 @@
 
 import platform
 import re
+from pathlib import Path
 
 import pytest
 from support.projects import Project
@@ -76,9 +77,17 @@ def test_paths_are_the_users_if_they_exist_and_else_the_suites(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     wgmma = str(SUITE_ROOT / "tests/wgmma")
     assert resolve(["tests/wgmma", "-vk", "n8"]).args == [wgmma, "-vk", "n8"]
-    assert resolve(["--ignore=tests/wgmma"]).args == [f"--ignore={wgmma}"]
+    assert resolve(["--ignore=tests/wgmma"]).args[0] == f"--ignore={wgmma}"
     (tmp_path / "tests").mkdir()
     assert not resolve(["tests"]).is_suite
     assert resolve(["-k", "tests"]).is_suite and resolve(["tests/wgmma"]).is_suite
+    assert (
+        resolve(["-k", "tests", "tests"]).paths
+        == resolve(["--theirs", "3", "tests"]).paths
+        == [Path("tests")]
+    )
+    assert resolve(["--log-file", "tests"]).is_suite and resolve(["--cov", "tests", "tests/wgmma"]).is_suite
+    with pytest.raises(UnableError, match=r"^argument -k: expected one argument$"):
+        resolve(["-k"])
     with pytest.raises(UnableError, match="can't share a run"):
         resolve(["tests", "tests/wgmma"])

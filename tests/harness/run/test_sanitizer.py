@@ -17,7 +17,7 @@ log=$2
 shift 2
 echo '========= COMPUTE-SANITIZER' >"$log"
 case "$*" in
-*cases.faulty*) echo "========= ${CATCHES:-Error: Device not supported}" >>"$log" ;;
+*sanitizer.proof*) echo "========= ${CATCHES:-Error: Device not supported}" >>"$log" ;;
 *) exec "$@" ;;
 esac
 """
