@@ -1,7 +1,10 @@
-"""Run a function or a command in a fresh process with a time limit, and say how it ended."""
+"""Run a function or a command in a fresh process with a time limit, and say how it ended.
+
+Every child ends with its parent, whatever signal ends that, and takes its own children along.
+"""
 
 import contextlib
-import math
+import ctypes
 import multiprocessing
 import multiprocessing.forkserver
 import os
@@ -11,17 +14,20 @@ import subprocess
 import sys
 import tempfile
 import traceback
+import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from multiprocessing.connection import Connection, wait
 from multiprocessing.context import ForkServerContext
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
+from cutecheck.host import tether
 from cutecheck.host.gpu import machine
 
-ORPHAN_SECONDS = 15  # past its limit, a child whose caller was killed ends itself
+SECONDS_TO_SAVE = 30
+PR_SET_PDEATHSIG = 1
 
 
 @dataclass(frozen=True)
@@ -61,25 +67,50 @@ def handling(numbers: Sequence[int], handler: Callable[[int, Any], object]) -> I
             signal.signal(number, restored)
 
 
+def unwind_on_termination() -> None:
+    """Let SIGTERM and SIGHUP unwind the command as Ctrl-C does, so that it can keep what it has."""
+    for number in set(stopping_signals()) - {signal.SIGINT}:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+
+
+def end_with_parent() -> None:
+    """In a fork that starts nothing itself. It costs far less than a tether."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def started(
+    command: Sequence[str | Path], env: Mapping[str, str] | None = None, grace: float = 0, **options: Any
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """A child that ends, with all that it started, when the block does or this process dies.
+
+    With a `grace`, it first gets SIGTERM and that many seconds. The options are Popen's.
+    """
+    with contextlib.ExitStack() as reaping, _tether(grace) as (token, hold):
+        environment = {**(os.environ if env is None else env), token: "1"}
+        process = subprocess.Popen(command, env=environment, **{"process_group": 0, **options})
+        reaping.enter_context(process)
+        hold(process.pid)
+        yield process
+
+
 def call_isolated(function: Callable[..., Any], *arguments: Any, timeout: float) -> Ending:
     """The function, its arguments and its value must pickle. The DSL is already imported in the child."""
     context = _forkserver()
     receiver, sender = context.Pipe(duplex=False)
     with tempfile.NamedTemporaryFile() as log, receiver:
-        child = context.Process(target=_serve, args=(function, arguments, sender, log.name, timeout))
-        child.start()
-        sender.close()
         value, exception = None, ""
-        try:
+        with _tether(grace=0) as (token, hold):
+            child = context.Process(target=_serve, args=(function, arguments, sender, log.name, token))
+            child.start()
+            hold(child.pid or 0)
+            sender.close()
             timed_out = not wait([receiver, child.sentinel], timeout)
             with contextlib.suppress(EOFError):
                 if receiver.poll():
                     value, exception = receiver.recv()
             child.join(0 if timed_out else 10)
-        finally:
-            _kill_group(child.pid)
-            child.kill()
-            child.join()
+        child.join()
         stderr = log.read().decode(errors="replace")
         return Ending(value, exception, child.exitcode or 0, timed_out, stderr=stderr)
 
@@ -92,20 +123,48 @@ def run_isolated(
 ) -> Ending:
     """Output goes to files, not pipes, which a child that outlives the command would hold open."""
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=cwd, env=env, process_group=0
-        )
-        try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(timeout)
-            timed_out = process.returncode is None
-        finally:
-            _kill_group(process.pid)
-            process.wait()
+        with started(command, env, stdin=subprocess.DEVNULL, stdout=out, stderr=err, cwd=cwd) as process:
+            timed_out = not _ends_within(process, timeout)
         out.seek(0)
         err.seek(0)
         stdout, stderr = (file.read().decode(errors="replace") for file in (out, err))
         return Ending(status=process.returncode, timed_out=timed_out, stdout=stdout, stderr=stderr)
+
+
+def run_logged(
+    command: Sequence[str | Path],
+    log: Path,
+    timeout: float | None = None,
+    env: Mapping[str, str] | None = None,
+) -> Ending:
+    """For one of our own commands: however it is stopped, it gets time to save. Its output is in `log`."""
+    with (
+        log.open("wb") as file,
+        started(command, env, SECONDS_TO_SAVE, stdin=subprocess.DEVNULL, stdout=file, stderr=file) as process,
+    ):
+        timed_out = not _ends_within(process, timeout)
+    return Ending(status=process.returncode, timed_out=timed_out)
+
+
+def _ends_within(process: "subprocess.Popen[bytes]", seconds: float | None) -> bool:
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(seconds)
+    return process.returncode is not None
+
+
+@contextlib.contextmanager
+def _tether(grace: float) -> Iterator[tuple[str, Callable[[int], object]]]:
+    """Gives a variable to set in the child's environment, and a function to call with the child's id."""
+    token = f"CUTECHECK_TETHER_{uuid.uuid4().hex}"
+    command = [sys.executable, "-I", "-S", tether.__file__, str(os.getpid()), token, str(grace)]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, bufsize=0, start_new_session=True
+    ) as keeper:
+        pipe = cast(IO[bytes], keeper.stdin)
+        try:
+            yield token, lambda child: pipe.write(b"%16d" % child)
+        finally:
+            keeper.communicate(b"%16d" % 0)
 
 
 @cache
@@ -124,10 +183,10 @@ def _forkserver() -> ForkServerContext:
 
 
 def _serve(
-    function: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection, log: str, timeout: float
+    function: Callable[..., Any], arguments: tuple[Any, ...], sender: Connection, log: str, token: str
 ) -> None:
     os.setpgid(0, 0)
-    signal.alarm(math.ceil(timeout) + ORPHAN_SECONDS)
+    os.environ[token] = "1"
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     descriptor = os.open(log, os.O_WRONLY | os.O_APPEND)
     os.dup2(descriptor, 1)
@@ -138,9 +197,3 @@ def _serve(
         traceback.print_exc()
         sender.send((None, f"{type(error).__name__}: {error}"))
     sys.stderr.flush()
-
-
-def _kill_group(leader: int | None) -> None:
-    if leader:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)

@@ -3,11 +3,15 @@
 import ctypes
 import operator
 import os
+import signal
+import subprocess
 import sys
 
 import psutil
+import pytest
 from support.projects import wait_until
 
+from cutecheck.base.paths import SUITE_ROOT
 from cutecheck.host.isolate import call_isolated, run_isolated
 
 
@@ -28,17 +32,31 @@ def test_a_call_gives_its_value_its_exception_or_its_signal():
     assert call_isolated(hang_with_the_gil, timeout=0.3).fault == "time-out"
 
 
-def test_what_a_command_started_ends_with_it():
-    ending = run_isolated(["sh", "-c", "sleep 1000 & echo $!; exit 3"], timeout=60)
+def is_gone(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("hiding", ["", "setsid", "env -i"])
+def test_what_a_command_started_ends_with_it(hiding):
+    ending = run_isolated(["sh", "-c", f"{hiding} sleep 1000 & echo $!; sleep 0.1; exit 3"], timeout=60)
     assert (ending.status, ending.fault) == (3, "")
+    assert wait_until(lambda: is_gone(ending.stdout), seconds=10)
 
-    def is_gone():
-        try:
-            return psutil.Process(int(ending.stdout)).status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
 
-    assert wait_until(is_gone, seconds=10)
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_child_gets_time_to_save_and_ends_whatever_ends_its_parent(tmp_path, name):
+    log = tmp_path / "log"
+    child = ["sh", "-c", "trap 'sleep 0.2; echo saved; exit' TERM; setsid sleep 1000 & echo $$ $!; wait"]
+    program = f"from cutecheck.host.isolate import *; run_logged({child}, Path({str(log)!r}))"
+    with subprocess.Popen([sys.executable, "-c", program], cwd=SUITE_ROOT, process_group=0) as parent:
+        assert wait_until(lambda: log.exists() and log.read_text())
+        family = log.read_text().split()
+        os.killpg(parent.pid, signal.Signals[name])
+    assert wait_until(lambda: all(map(is_gone, family)), seconds=20)
+    assert log.read_text().split() == [*family, "saved"]
 
 
 def test_a_command_is_ended_at_its_limit():
