@@ -5,9 +5,10 @@ from typing import Any
 
 import pytest
 
+from cutecheck.results.reasons import first_line, reason_for
 from cutecheck.results.record import LoadError, Picture, TestResult, from_json
+from cutecheck.results.words import COLOUR_CODE
 
-COLOUR = re.compile(r"\x1b\[[\d;]*m")  # the DSL colours its errors
 MOST_CHARACTERS = 20_000
 
 
@@ -19,13 +20,13 @@ def absorb(test: TestResult, report: pytest.TestReport, facts: dict[str, Any]) -
     if test.outcome == "failed":
         return
     if report.failed:
-        text = COLOUR.sub("", str(report.longrepr)).strip()  # longreprtext begins with the worker's name
+        text = COLOUR_CODE.sub("", str(report.longrepr)).strip()  # longreprtext begins with the worker's name
         crash = getattr(report.longrepr, "reprcrash", None)
-        stderr = f"Captured stderr:\n{COLOUR.sub('', report.capstderr)}\n" if report.capstderr else ""
-        test.outcome, test.reason = "failed", _first_line(crash.message if crash else text)
+        stderr = f"Captured stderr:\n{COLOUR_CODE.sub('', report.capstderr)}\n" if report.capstderr else ""
+        test.outcome, test.reason = "failed", reason_for(crash.message if crash else text, f"{stderr}{text}")
         test.message, test.known_bug = _shortened(stderr + text), ""
     elif report.skipped and hasattr(report, "wasxfail") and "[NOTRUN]" not in report.wasxfail:
-        test.outcome, test.reason = "known_bug", _first_line(report.wasxfail.removeprefix("reason: "))
+        test.outcome, test.reason = "known_bug", first_line(report.wasxfail.removeprefix("reason: "))
     elif report.skipped and not hasattr(report, "context"):  # a skipped subtest is not a skipped test
         test.outcome, test.reason = "not_run", skip_reason(report)
 
@@ -34,24 +35,18 @@ def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:
     reason = (
         report.longrepr[2] if isinstance(report.longrepr, tuple | list) else getattr(report, "wasxfail", "")
     )
-    return _first_line(reason.removeprefix("Skipped: "))
+    return first_line(reason.removeprefix("Skipped: "))
 
 
 def load_error(where: str, text: str) -> LoadError:
     """Its reason is the last exception of the traceback, as pytest or Python prints one."""
-    text = re.sub(r"^INTERNALERROR> ?", "", COLOUR.sub("", text), flags=re.MULTILINE)
+    text = re.sub(r"^INTERNALERROR> ?", "", COLOUR_CODE.sub("", text), flags=re.MULTILINE)
     raised = re.findall(
         r"^(?:E +)*([\w.]*(?:Error|Exception|Exit|Warning)\b(?::\s*.*)?)$", text, re.MULTILINE
     )
     marked = re.findall(r"^E +(\S.*)", text, re.MULTILINE)
     reason = re.sub(r"\nE ", "\n", raised[-1]) if raised else marked[0] if marked else text
-    return LoadError(where or "collection", _first_line(reason), _shortened(text))
-
-
-def _first_line(text: str) -> str:
-    """With the next, where it only introduces that, as in the DSL's `DSLRuntimeError:`."""
-    first, *rest = [line.strip() for line in COLOUR.sub("", text).splitlines() if line.strip()] or [""]
-    return (f"{first} {rest[0]}" if rest and first.endswith(":") else first)[:500]
+    return LoadError(where or "collection", reason_for(reason, text), _shortened(text))
 
 
 def _shortened(text: str) -> str:
