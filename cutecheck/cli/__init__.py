@@ -1,6 +1,7 @@
 """The command line. Each command is the function of its name in the module of its name."""
 
 import importlib
+import io
 import sys
 import traceback
 from typing import Annotated
@@ -15,6 +16,8 @@ TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a test's words may be more than the locale can spell
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,

@@ -12,7 +12,7 @@ from cutecheck.base.paths import LEDGER
 from cutecheck.host.gpu import machine
 from cutecheck.ledger.entries import read_ledger
 from cutecheck.results.record import Results, Selection
-from cutecheck.results.verdict import verdict
+from cutecheck.results.verdict import Asked, judge, verdict
 from cutecheck.run.runner import Run
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.sanitizer.passes import run_sanitized
@@ -33,6 +33,7 @@ def run(
     ] = DEFAULT_TIMEOUT,
     no_cache: Annotated[bool, typer.Option("--no-cache", help=HELP["no-cache"])] = False,
     sanitize: Annotated[str | None, typer.Option(metavar="TOOLS", help=SANITIZE_HELP)] = None,
+    run_id: Annotated[str, typer.Option(hidden=True)] = "",  # from the command that started this one
 ) -> None:
     """Run the suite, or your own tests, in parallel. Any other arguments go to pytest."""
     tests, tools = resolve(context.args), [] if sanitize is None else attach.tools_named(sanitize)
@@ -52,7 +53,7 @@ def run(
         if tests.is_suite
         else os.path.relpath(os.path.commonpath([x.resolve() for x in tests.paths] or [Path.cwd()]))
     )
-    job = Run(tests, Selection(context.args, full, tools, project), options)
+    job = Run(tests, Selection(context.args, full, tools, project), options, run_id or Asked().run_id)
     folder = writable_folder(out)
     if results := run_sanitized(job, folder) if tools else job.execute(folder):
         _conclude(results, out)
@@ -62,8 +63,7 @@ def _conclude(results: Results, out: Path) -> None:
     if len(results.selection.sanitize) > 1:
         print(f"Under {', '.join(results.selection.sanitize)}: {verdict(results)}")
     print(f"The report is {out / 'report.html'}", flush=True)
-    if results.errors:
-        raise UnableError(f"{results.errors[0].where} could not be loaded: {results.errors[0].reason}")
-    if results.exit_code == EXIT_UNABLE:
-        raise UnableError(f"the run is incomplete: {results.incomplete_reason}")
-    raise typer.Exit(results.exit_code)
+    judged = judge(results)
+    if judged.exit_code == EXIT_UNABLE:
+        raise UnableError(judged.gap)
+    raise typer.Exit(judged.exit_code)

@@ -14,6 +14,7 @@ from cutecheck.releases.names import Build
 from cutecheck.releases.sandbox import Sandbox, sandbox
 from cutecheck.results.record import FILE_NAME, Environment, LoadError, Results, Selection, load
 from cutecheck.results.report import write_outputs
+from cutecheck.results.verdict import judge
 from cutecheck.results.words import OUTCOME_WORDS, one_line
 
 OUTPUTS = (FILE_NAME, "junit.xml", "report.html", "run.log")
@@ -58,7 +59,7 @@ class Job:
         results = load(folder)
         if (used := results.environment).dsl_path:  # a conftest can put another DSL first
             box.environment.check(Imported(used.dsl, used.cuda, used.dsl_path))
-        if status != results.exit_code and results.complete:
+        if status != judge(results).exit_code and results.complete:
             results.complete, results.incomplete_reason = False, _why_it_stopped(status, log)
         return results
 

@@ -12,14 +12,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cutecheck import __version__
-from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
+from cutecheck.base.errors import UnableError
 from cutecheck.base.files import write_atomically
 
 FORMAT = "cutecheck-results"
-SCHEMA = 1
+SCHEMA = 2
+READABLE_SCHEMAS = (1, 2)  # 2 added the depth `host`, so a file of 1 is one of 2 as it stands
 FILE_NAME = "results.json"
+# Failures that belong to no test have ids that begin so. They are absent from a run that is free of them.
+OUTSIDE_TESTS = ("process::", "compute-sanitizer::")
 
-Depth = Literal["layout", "compile", "run", "other"]
+Depth = Literal["layout", "compile", "host", "run", "other"]
 Outcome = Literal["passed", "failed", "known_bug", "not_run"]
 DEPTHS: tuple[Depth, ...] = typing.get_args(Depth)
 OUTCOMES: tuple[Outcome, ...] = typing.get_args(Outcome)
@@ -38,6 +41,7 @@ class Environment:
     torch: str = ""
     python: str = ""
     cutecheck: str = __version__
+    target: str = ""  # of the card that `--target` stood in for
 
 
 @dataclass
@@ -76,7 +80,7 @@ class TestResult:
     instruction: str = ""  # the row of the coverage grid
     gpu: str = ""
     known_bug: str = ""  # a key of Results.known_bugs
-    compared: int = 0  # output values, at the run depth
+    compared: int = 0  # output values, at the host and the run depth
     notes: list[str] = field(default_factory=list)
 
 
@@ -136,15 +140,10 @@ class Results:
     missing: list[str] = field(default_factory=list)  # collected, but never reported
     warnings: list[str] = field(default_factory=list)
     bench: list[Measurement] = field(default_factory=list)
+    run_id: str = ""  # by which the command that started the run knows its own record
 
     def count(self, depth: Depth | None = None) -> Counter[Outcome]:
         return Counter(test.outcome for test in self.tests if depth in (None, test.depth))
-
-    @property
-    def exit_code(self) -> int:
-        if self.count()["failed"] and not self.errors:
-            return EXIT_WRONG
-        return EXIT_CLEAN if self.complete and not self.errors and (self.tests or self.bench) else EXIT_UNABLE
 
     def save(self, folder: Path) -> None:
         """One test a line, so that two files can be read and diffed with ordinary tools."""
@@ -166,9 +165,9 @@ def load(path: Path) -> Results:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise UnableError(f"{path} is not a cutecheck results file")
     schema = document.get("schema")
-    if schema != SCHEMA:
+    if schema not in READABLE_SCHEMAS:
         advice = ", which is newer: upgrade cutecheck" if isinstance(schema, int) and schema > SCHEMA else ""
-        raise UnableError(f"{path} has schema {schema!r}{advice}; this release reads schema {SCHEMA}")
+        raise UnableError(f"{path} has schema {schema!r}{advice}; this release reads up to {SCHEMA}")
     try:
         return from_json(Results, document)
     except (TypeError, OverflowError) as error:

@@ -1,6 +1,12 @@
-"""A run in one line. Only a run in which every test ran and none failed is called "Passed"."""
+"""What a run comes to. Every command's exit code for a run is decided here, and 0 takes positive evidence."""
 
-from cutecheck.results.record import Results, TestResult
+import uuid
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
+from cutecheck.host.isolate import describe_status
+from cutecheck.results.record import Results, TestResult, load
 from cutecheck.results.words import counted, one_line
 
 # The worst first. Capitals mark those that need someone's attention.
@@ -10,11 +16,57 @@ HEADLINES = (
     "COULD NOT LOAD",
     "INCOMPLETE",
     "NOTHING RAN",
+    "NOTHING PASSED",
     "Benchmark only",
     "No failure in what ran",
     "No new failure",
     "Passed",
 )
+
+
+@dataclass(frozen=True)
+class Judgement:
+    headline: str  # one of HEADLINES
+    exit_code: int
+    gap: str = ""  # why the run proves less than was asked, on one line; never empty with exit 2
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What a command wants of a run that it starts."""
+
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    dsl: str = ""  # the release, if it must be a certain one
+    args: list[str] | None = None  # pytest's arguments, if they are known
+
+    def record_in(self, folder: Path) -> Results | None:
+        """None unless the folder holds a whole file that this very run wrote."""
+        try:
+            results = load(folder)
+        except UnableError:
+            return None
+        return results if results.run_id == self.run_id else None
+
+    def hold_against(self, results: Results, status: int) -> Results:
+        """The record, marked incomplete if it, or the exit status of its process, belies what was asked."""
+        used = results.environment.dsl
+        if self.dsl and used != self.dsl and (used or results.count()["passed"]):
+            doubt = f"the tests ran on DSL {used or 'of an unknown release'}, not on {self.dsl}"
+        elif self.args is not None and results.selection.args != self.args:
+            doubt = "other tests ran than were asked for"
+        elif status and judge(results).exit_code == EXIT_CLEAN:
+            doubt = f"it ended with {describe_status(status)}, though no test failed"
+        else:
+            return results
+        return replace(results, complete=False, incomplete_reason=doubt)
+
+
+def judge(results: Results) -> Judgement:
+    """Exit 0 takes a complete run with no failure, in which a test passed or a benchmark was measured."""
+    count, gap = results.count(), _gap(results)
+    if count["failed"] and not results.errors:
+        return Judgement(headline(results), EXIT_WRONG, gap)
+    return Judgement(headline(results), EXIT_UNABLE if gap else EXIT_CLEAN, gap)
 
 
 def verdict(results: Results) -> str:
@@ -23,24 +75,43 @@ def verdict(results: Results) -> str:
 
 def headline(results: Results) -> str:
     count = results.count()
+    if count["failed"] and not results.errors:
+        return "FAILED"
     if not results.complete or results.missing:
         return "INCOMPLETE"
     if results.errors:
         return "COULD NOT LOAD"
-    if count["failed"]:
-        return "FAILED"
     if results.bench and not results.tests:
         return "Benchmark only"
-    if count["not_run"] == len(results.tests):
-        return "NOTHING RAN"
+    if not count["passed"]:
+        return "NOTHING PASSED" if count["known_bug"] else "NOTHING RAN"
     if count["not_run"]:
         return "No failure in what ran"
     return "No new failure" if count["known_bug"] else "Passed"
 
 
+def _gap(results: Results) -> str:
+    count = results.count()
+    if results.errors:
+        first, more = results.errors[0], len(results.errors) - 1
+        return one_line(f"{first.where} could not be loaded: {first.reason}") + f" (and {more} more)" * bool(
+            more
+        )
+    if not results.complete or results.missing:
+        why = results.incomplete_reason or f"{counted(len(results.missing), 'test')} never reported"
+        return one_line(f"the run is incomplete: {why}")
+    if count["passed"] or count["failed"] or (results.bench and not results.tests):
+        return ""
+    if count["known_bug"]:
+        return f"no test passed: {_tally(results)}"
+    return one_line(f"no test ran: {results.tests[0].reason if results.tests else 'none was selected'}")
+
+
 def details(results: Results) -> str:
     stopped = "" if results.complete else one_line(results.incomplete_reason, 200)
     sentences = [stopped, _tally(results), _where(results)]
+    if stopped and headline(results) == "FAILED":
+        sentences[:2] = _tally(results), f"the run is incomplete: {stopped}"
     first, *rest = [sentence.rstrip(".") for sentence in sentences if sentence]
     return ". ".join([first, *(sentence[0].upper() + sentence[1:] for sentence in rest)]) + "."
 

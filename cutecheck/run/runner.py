@@ -24,6 +24,7 @@ from cutecheck.host.isolate import describe_status, handling, stopping_signals
 from cutecheck.results import record
 from cutecheck.results.record import Results, Selection
 from cutecheck.results.report import write_outputs
+from cutecheck.results.verdict import judge
 from cutecheck.run.environment import describe_in_a_child
 from cutecheck.run.selection import Resolved
 from cutecheck.run.supervisor.outcomes import load_error
@@ -37,6 +38,7 @@ class Run:
     tests: Resolved
     selection: Selection
     options: Sequence[str]  # the supervisor's
+    run_id: str
 
     def execute(self, out: Path, *extra: str) -> Results | None:
         """None if pytest only listed things, as with --collect-only."""
@@ -56,7 +58,13 @@ class Run:
             sampled = self.tests.is_suite and not self.selection.full
             raise UnableError(NO_MATCH + (" (--full has more variants)" if sampled else ""))
         stopped = Results(
-            started, False, record.Environment(), self.selection, [], "interrupted before any test"
+            started,
+            False,
+            record.Environment(),
+            self.selection,
+            [],
+            "interrupted before any test",
+            run_id=self.run_id,
         )
         if not interrupted:
             stopped.errors = [_failure_to_start(status, stderr)]
@@ -83,7 +91,12 @@ class Run:
             "-p",
             "cutecheck.run.supervisor",
         ]
-        command += [*self.options, f"--cutecheck-selection={described}", *extra]
+        command += [
+            *self.options,
+            f"--cutecheck-run-id={self.run_id}",
+            f"--cutecheck-selection={described}",
+            *extra,
+        ]
         # It is what `--lf` reads, and belongs neither in site-packages nor in the user's project.
         whose = hashlib.sha256(bytes(SUITE_ROOT if tests.is_suite else Path.cwd())).hexdigest()[:16]
         command += ["-o", f"cache_dir={_kept(f'pytest/{whose}', scratch)}"]
@@ -133,7 +146,7 @@ def _wait_for(command: list[str], environment: dict[str, str]) -> tuple[int, str
 def _held_against(status: int, found: Results, out: Path) -> Results:
     """A plugin may fail a run in which no test failed, and pytest may die. Neither is a pass."""
     cut_off = (status < 0 or status == ExitCode.USAGE_ERROR) and not found.complete
-    if cut_off or (status and found.exit_code == EXIT_CLEAN):
+    if cut_off or (status and judge(found).exit_code == EXIT_CLEAN):
         how = f"pytest ended with {describe_status(status)}"
         found.incomplete_reason = f"{how}, though no test failed" if found.complete else how
         found.complete = False

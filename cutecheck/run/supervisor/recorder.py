@@ -22,6 +22,7 @@ from cutecheck.results.record import (
 )
 from cutecheck.results.report import write_outputs
 from cutecheck.results.report.summary import summary_lines
+from cutecheck.results.verdict import Asked, judge
 from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl
 from cutecheck.run.internals import has_workers
 from cutecheck.run.sanitizer import attach
@@ -42,6 +43,7 @@ class Recorder:
         self.config, self.clock = config, time.monotonic()
         started = datetime.now(UTC).isoformat(timespec="seconds")
         self.results = Results(started, False, Environment(), selection_of(config), [], "the run was cut off")
+        self.results.run_id = config.option.cutecheck_run_id or Asked().run_id
         self.tests: dict[str, TestResult] = {}
         self.reported: set[str] = set()
         self.collected: dict[str, None] = {}
@@ -119,8 +121,11 @@ class Recorder:
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._conclude(str(session.shouldstop or session.shouldfail or ""))
-        if session.exitstatus == pytest.ExitCode.OK:
-            session.exitstatus = self.results.exit_code
+        # To pytest itself, a run in which every test was skipped is a success.
+        if session.exitstatus == pytest.ExitCode.OK and (
+            self.results.count()["failed"] or self.results.errors or not self.results.complete
+        ):
+            session.exitstatus = judge(self.results).exit_code
 
     def pytest_unconfigure(self) -> None:
         if not self.concluded and self.results.errors:  # no session ever started

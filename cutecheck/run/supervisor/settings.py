@@ -29,7 +29,7 @@ def add_options(parser: pytest.Parser, prefix: str) -> None:
         "case-timeout": {"metavar": "SECONDS", "type": positive_seconds, "default": DEFAULT_TIMEOUT},
     }
     # These are how `cutecheck run` and a rerun speak to the plugin.
-    internal = ("selection", "sanitize", "alone") if prefix else ()
+    internal = ("selection", "sanitize", "alone", "run-id") if prefix else ()
     for name in (*HELP, *internal):
         kind = kinds.get(name) or ({} if name in internal else {"action": "store_true"})
         text = argparse.SUPPRESS if prefix else HELP[name]

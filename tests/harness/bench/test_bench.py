@@ -17,6 +17,7 @@ from cutecheck.host.isolate import Ending
 from cutecheck.results.compare.changes import Kind
 from cutecheck.results.compare.rules import compare
 from cutecheck.results.record import Environment, KernelResult, Results, Selection, TestResult, load
+from cutecheck.results.verdict import judge
 
 CARD = Card("NVIDIA H100", (9, 0))
 ENVIRONMENT = Environment(dsl="4.9.0", cuda="12.9")
@@ -67,7 +68,7 @@ def test_figures_are_printed_and_stored(rig, tmp_path, capsys):
     assert session.run_benchmark(CARD, tmp_path) == 0
     assert capsys.readouterr().out.splitlines()[-1] == "vs cuBLAS: f16 2.000, bf16 2.000, e4m3 2.000"
     results = load(tmp_path)
-    assert (results.tests, len(results.bench), results.exit_code) == ([], 6, 0)
+    assert (results.tests, len(results.bench), judge(results).exit_code) == ([], 6, 0)
     assert results.bench[1].shape == [32, 48, 64]
     assert results.bench[1].tflops == pytest.approx(2 * 32 * 48 * 64 / 1e6)
     assert results.bench[1].cublas_tflops == pytest.approx(32 * 48 * 64 / 1e6)
@@ -81,7 +82,7 @@ def test_a_wrong_shape_gets_no_figure(rig, tmp_path, capsys):
     assert "WRONG: D[0, 3, 5]" in output
     assert output.endswith("vs cuBLAS: f16 wrong\n")
     assert (rig.timed, [found.shape for found in results.bench]) == (1, [[32, 32, 64]])
-    assert results.exit_code == 1
+    assert judge(results).exit_code == 1
 
 
 def test_a_second_benchmark_replaces_the_first_and_keeps_the_suite(rig, tmp_path):

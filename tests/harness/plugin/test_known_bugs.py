@@ -5,6 +5,7 @@ from support.projects import OPT_IN, Project
 
 from cutecheck.base.paths import SUITE_ROOT
 
+LEDGER_TEST = "tests/bugs/test_ledger.py::test_script"
 LINK = "https://example.com/issues/1"
 IN_RANGE, OUT_OF_RANGE = ">=4.6", ">=4.6,<4.9"
 # A name, its range, what it does, and then its outcome and words of its reason.
@@ -76,10 +77,14 @@ def test_each_outcome_is_the_same_with_and_without_workers(project):
 
 
 def test_the_suite_runs_a_users_folder_and_a_known_bug_exits_0(project):
-    finished = project.run("--known", "bugs", "tests/bugs/test_ledger.py::test_script[own_shows]")
-    assert (finished.status, finished.outcomes) == (0, {"test_script[own_shows]": "known_bug"}), str(finished)
+    outcomes = {"own_shows": "known_bug", "own_is_gone": "passed"}
+    finished = project.run("--known", "bugs", *(f"{LEDGER_TEST}[{name}]" for name in outcomes))
+    assert (finished.status, finished.outcomes) == (
+        0,
+        {f"test_script[{name}]": x for name, x in outcomes.items()},
+    ), str(finished)
     assert finished.results.known_bugs["own_shows"].upstream == LINK
-    assert f"rootdir: {SUITE_ROOT}" in finished.stdout and "1 worker [1 item]" in finished.stdout
+    assert f"rootdir: {SUITE_ROOT}" in finished.stdout and "[2 items]" in finished.stdout
 
 
 def test_a_header_that_cannot_be_read_is_refused(project):

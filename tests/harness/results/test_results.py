@@ -57,7 +57,7 @@ def test_a_file_without_a_benchmark_opens(tmp_path):
     ("edit", "why"),
     [
         (lambda document: document.pop("format"), "is not a cutecheck results file"),
-        (lambda document: document.update(schema=2), "schema 2, which is newer"),
+        (lambda document: document.update(schema=3), "schema 3, which is newer"),
         (lambda document: document.pop("complete"), "`complete` is missing"),
         (lambda document: document.update(complete="false"), "complete can't be 'false'"),
         (lambda document: document.update(tests={}), "tests can't be {}"),

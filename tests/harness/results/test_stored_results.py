@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cutecheck.results.compare import compare
-from cutecheck.results.record import load
+from cutecheck.results.record import SCHEMA, load
 from cutecheck.results.report import write_outputs
 
 STORED = Path(__file__).with_name("stored")
@@ -23,7 +23,7 @@ def holds_all_of(new, old):
 def test_a_stored_file_opens_whole(name, tmp_path):
     write_outputs(load(STORED / f"{name}.json"), tmp_path)
     new, old = (json.loads(path.read_text()) for path in (tmp_path / "results.json", STORED / f"{name}.json"))
-    assert holds_all_of(new, old)
+    assert holds_all_of(new, old | {"schema": SCHEMA})
     assert "NVIDIA H100" in (tmp_path / "report.html").read_text()
 
 

@@ -138,7 +138,7 @@ def test_an_abort_at_import_is_a_load_error_of_its_file(tmp_path):
 def test_without_workers_a_poisoned_context_stops_the_run(tmp_path):
     finished = project_of(tmp_path, "def test_a(): poison()\ndef test_b(): pass\n", opt_in=True).pytest()
     assert (finished.status, finished.outcomes) == (2, {"test_a": "failed"}), str(finished)
-    assert "INCOMPLETE: the CUDA context is poisoned after test_it.py::test_a" in finished.summary
+    assert "incomplete: the CUDA context is poisoned after test_it.py::test_a" in finished.summary
 
 
 def test_without_workers_a_hang_ends_the_run_and_is_named(tmp_path):
