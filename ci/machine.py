@@ -4,7 +4,8 @@ import shutil
 import sys
 
 from cutecheck.base.errors import EXIT_UNABLE
-from cutecheck.host.gpu import driver_and_free_memory, machine, torch_build
+from cutecheck.host.driver import driver_and_free_memory
+from cutecheck.host.gpu import machine, torch_build
 
 
 def main(marker: str = "sm_80") -> None:

@@ -10,36 +10,35 @@ import pytest
 
 from cutecheck.base.files import write_atomically
 from cutecheck.base.paths import LEDGER, SUITE_ROOT
-from cutecheck.check.case import Case
+from cutecheck.check.claim import Check
 from cutecheck.ledger.entries import read_ledger
 from cutecheck.ledger.table import ledger_table
 
-DEPTH_MARKERS = ("layout", "compile", "gpu")
+DEPTHS = ("layout", "compile", "host", "run")
 
 
 class Coverage:
-    """The ids of the cases of each instruction, by marker."""
+    """The ids of the cases, by row and depth."""
 
     def __init__(self) -> None:
-        self.cases: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self.in_full: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self.by_default: dict[tuple[str, str], set[str]] = defaultdict(set)
         self.needs: dict[str, set[str]] = defaultdict(set)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
-            case = getattr(getattr(item, "callspec", None), "params", {}).get("case")
-            if isinstance(case, Case):
+            check = getattr(getattr(item, "callspec", None), "params", {}).get("check")
+            if isinstance(check, Check):
+                case = check.case
                 self.needs[case.instruction].add(case.needs)
-                for depth in filter(item.get_closest_marker, DEPTH_MARKERS):
-                    self.cases[case.instruction][depth].add(case.id)
-                    if not item.get_closest_marker("full"):
-                        self.cases[case.instruction][f"default {depth}"].add(case.id)
+                self.in_full[case.instruction, check.depth].add(case.id)
+                if not item.get_closest_marker("full"):
+                    self.by_default[case.instruction, check.depth].add(case.id)
 
-    def row(self, instruction: str) -> str:
-        counts = [
-            [len(self.cases[instruction][x]) for x in (depth, f"default {depth}")] for depth in DEPTH_MARKERS
-        ]
+    def row(self, name: str) -> str:
+        counts = [(len(self.in_full[name, depth]), len(self.by_default[name, depth])) for depth in DEPTHS]
         cells = [f"{full} ({default})" if default < full else str(full or "none") for full, default in counts]
-        return f"| {instruction} | {', '.join(sorted(self.needs[instruction]))} | {' | '.join(cells)} |\n"
+        return f"| {name} | {', '.join(sorted(self.needs[name]))} | {' | '.join(cells)} |\n"
 
 
 def coverage_table() -> str:
@@ -47,8 +46,10 @@ def coverage_table() -> str:
     with contextlib.redirect_stdout(io.StringIO()) as said:
         if pytest.main([str(SUITE_ROOT / "tests"), "--full", "--collect-only", "-q"], [coverage]):
             sys.exit(said.getvalue())
-    rows = map(coverage.row, sorted(coverage.cases, key=str.lower))
-    return "| Instruction | Runs on | Layout | Compile | Run |\n|---|---|--:|--:|--:|\n" + "".join(rows)
+    rows = map(coverage.row, sorted(coverage.needs, key=str.lower))
+    return "| Subject | Runs on | Layout | Compile | Host | Run |\n|---|---|--:|--:|--:|--:|\n" + "".join(
+        rows
+    )
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from cutecheck.bench.problems import (
 )
 from cutecheck.bench.timing import Comparison, Launcher, Timing, time_side_by_side
 from cutecheck.check.build import build
-from cutecheck.host.gpu import Card
+from cutecheck.host.driver import Card
 from cutecheck.results.record import KernelResult, Measurement
 from cutecheck.standalone.tensors import TensorSpec, dsl_tensor
 from kernels.gemm.tuned_gemm import TunedGemm

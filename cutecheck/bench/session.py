@@ -13,7 +13,7 @@ from cutecheck.bench import table
 from cutecheck.bench.measure import Findings, measure_all
 from cutecheck.bench.problems import DTYPES, SHAPES, Problem
 from cutecheck.bench.record import add_findings, results_to_extend
-from cutecheck.host.gpu import Card
+from cutecheck.host.driver import Card
 from cutecheck.host.isolate import call_isolated, describe_status
 from cutecheck.results.record import Results
 from cutecheck.results.report import write_outputs

@@ -8,23 +8,26 @@ from zlib import crc32
 import pytest
 
 from cutecheck.check.case import Case
-from cutecheck.results.record import Depth
+from cutecheck.check.claim import Check
 
 SomeCase = TypeVar("SomeCase", bound=Case)
 
 
-def each(depth: Depth, cases: Sequence[Case], sample: Collection[str] | None = None) -> pytest.MarkDecorator:
-    """Run a test on each `case`, marked with its depth and known bugs. One not in `sample` needs --full."""
-
-    def marks(case: Case) -> list[pytest.MarkDecorator]:
-        named = [
-            case.needs if depth == "run" else depth,
-            *(["full"] if sample and case.id not in sample else []),
-        ]
-        bugs = [pytest.mark.known_bug(name, match=symptom) for name, symptom in case.known_bugs(depth)]
-        return [*(getattr(pytest.mark, name) for name in named), *bugs]
-
-    return pytest.mark.parametrize("case", [pytest.param(x, id=x.id, marks=marks(x)) for x in cases])
+def each(
+    kind: type[Check], cases: Sequence[Case], sample: Collection[str] | None = None
+) -> pytest.MarkDecorator:
+    """Run a test on each case's `check` of this kind. A case that is not in `sample` needs --full."""
+    if not cases:
+        raise ValueError(f"there is no case for the test of {kind.__name__}")
+    parameters = []
+    for case in cases:
+        check = case.check(kind)
+        marks = [getattr(pytest.mark, case.needs if check.depth == "run" else check.depth)]
+        marks += [pytest.mark.known_bug(bug.name, match=bug.symptom) for bug in check.bugs]
+        if sample is not None and case.id not in sample:
+            marks.append(pytest.mark.full)
+        parameters.append(pytest.param(check, id=case.id, marks=marks))
+    return pytest.mark.parametrize("check", parameters)
 
 
 def pairwise_sample(cases: Sequence[SomeCase], options: Callable[[SomeCase], Sequence[Hashable]]) -> set[str]:

@@ -46,13 +46,6 @@ def signature(case: Case) -> tuple[TensorSpec, ...]:
     return tuple(TensorSpec(x.dtype, x.shape, x.strides, x.dynamic) for x in case.operands())
 
 
-def build_case(case: Case, cache: KernelCache | None = None) -> Built:
-    """For this worker's own card if it can run the case, so that both depths check the same code."""
-    card = machine().card
-    target = card.target if card and not machine().lacks(case.needs) else case.needs
-    return build(case.kernel, signature(case), target, cache)
-
-
 def build(
     kernel: Any, signature: tuple[TensorSpec, ...], target: str, cache: KernelCache | None = None
 ) -> Built:
@@ -76,7 +69,7 @@ def build(
 def _compile(kernel: Any, signature: tuple[TensorSpec, ...], target: str, export: bool) -> Built:
     gc.collect(1)  # the last compile's cycles hold megabytes of native memory, which Python does not count
     with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
-        compiled, ptx = compile_kernel(kernel, signature, target, folder)
+        compiled, ptx = compile_kernel(kernel, signature, dsl.spelled_target(target), folder)
         usage = _resource_usage(next(Path(folder).glob("*.cubin")))
     resources = KernelResult(target, hashlib.sha256(ptx.encode()).hexdigest(), *usage)
     return Built(Artifact(ptx, resources, dsl.export_object(compiled) if export else b""), compiled)

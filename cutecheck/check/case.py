@@ -1,18 +1,23 @@
-"""A case: a kernel, its operands, and what the manual says of both. Each depth is a function of one."""
+"""A case: a kernel, its operands, and the claims that the manual makes about both."""
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from cutecheck.base.targets import Capability
 from cutecheck.check.mismatch import Naming
 from cutecheck.oracle.formats import FORMATS
-from cutecheck.results.record import Depth
+
+if TYPE_CHECKING:
+    from cutecheck.check.claim import Check
 
 Arrays = dict[str, np.ndarray]
+Kind = TypeVar("Kind", bound="Check")
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Operand:
 
     def thread_words(self, name: str = "") -> str:
         """One thread's row of a [thread, value] operand, as `standalone.wiring` names it."""
-        last = self.shape[1] * FORMATS[self.dtype].size // 4 - 1
+        last = self.shape[1] * FORMATS[self.dtype].bits // 32 - 1
         return f"{name or self.name}0{f'-{last}' if last else ''}"
 
     @property
@@ -51,21 +56,28 @@ class Trial:
     bounds: Arrays = field(default_factory=dict)  # where the arithmetic is not known to the bit
     # What each usual fault would give, by its description. It is worked out only after a failure.
     suspects: Callable[[], Iterable[tuple[str, Arrays]]] = tuple
-    portable: bool = True  # every GPU must give these very bits
+    only_on: Capability | None = None  # the one kind of card that must give these very bits, if not all must
+    note: str = ""  # what the summary should say of it
 
 
 @dataclass(frozen=True)
-class Case:
+class Case(ABC):
+    """The test's id, the data's seed, the cache's key and the exported script come from it alone."""
+
     kernel: Any
 
     @property
-    def id(self) -> str:
-        raise NotImplementedError
+    @abstractmethod
+    def id(self) -> str: ...
 
     @property
+    @abstractmethod
     def instruction(self) -> str:
-        """Its row in the coverage grid."""
-        raise NotImplementedError
+        """Its row in the coverage table."""
+
+    @abstractmethod
+    def checks(self) -> Sequence["Check"]:
+        """Collection calls this for every case, so a check works out what it expects only when tried."""
 
     @property
     def needs(self) -> str:
@@ -80,28 +92,11 @@ class Case:
     def operands(self) -> tuple[Operand, ...]:
         return ()
 
-    def expected_layouts(self) -> Arrays:
-        """Each of `kernel.layouts()` as a table, with an axis for each mode."""
-        return {}
-
-    def cpp_spellings(self) -> dict[str, str]:
-        """How C++ writes some of those layouts. Another spelling of the same function is only noted."""
-        return {}
-
-    def expected_ptx(self) -> list[str] | set[str]:
-        """The watched instructions in order, or as a set where the compiler may arrange the loops."""
-        raise NotImplementedError
-
-    def expected_wiring(self) -> list[str]:
-        """For a single instruction: the lines of `standalone.wiring`, with `*` where any value will do."""
-        raise NotImplementedError
-
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
-        raise NotImplementedError
-
-    def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
-        """The ledger's entries that it meets, each with a pattern for the symptom."""
-        return []
+    def check(self, kind: type[Kind]) -> Kind:
+        found = [check for check in self.checks() if isinstance(check, kind)]
+        if len(found) != 1:
+            raise ValueError(f"the case {self.id} must have one {kind.__name__}, and has {len(found)}")
+        return found[0]
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(list(hashlib.sha256(self.id.encode()).digest()))

@@ -16,10 +16,10 @@ PICTURE_ROWS, PICTURE_COLUMNS = 16, 64
 class CheckError(AssertionError):
     """The DSL, or a kernel, disagrees with the reference."""
 
-    def __init__(self, message: str, picture: Picture | None = None) -> None:
+    def __init__(self, message: str, picture: Picture | None = None, data: str = "") -> None:
         super().__init__(message)
         self.picture = picture
-        self.trial = ""
+        self.data = data  # the trial or the part that failed, as `cutecheck repro --data` takes it
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import typer
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import write_atomically
+from cutecheck.ledger.entries import Entry
 
 ISSUE_LIMIT = 65_536  # characters in the body of a GitHub issue
 
@@ -19,7 +20,7 @@ def repro(
     output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The script to write.")],
     data: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Hold just this data of a run, as its failure names it."),
+        typer.Option(metavar="NAME", help="Hold just this data or part, as the failure names it."),
     ] = None,
     known: Annotated[
         list[Path] | None, typer.Option(metavar="DIR", help="A folder that the run was given with --known.")
@@ -37,10 +38,10 @@ def repro(
         raise UnableError(f"{output} is not a file: name the script itself, such as bug.py")
     if output.exists() and not force:
         raise UnableError(f"{output} exists: name another file, or replace it with --force")
-    test = find_test(test_id, known or [])
-    if test.entry and data is not None:
-        raise UnableError(f"--data does not apply to {test.entry.name}, which is a script already")
-    script = test.entry.path.read_text("utf-8-sig") if test.entry else script_for(test.case, test.check, data)
+    tested = find_test(test_id, known or [])
+    if isinstance(tested, Entry) and data is not None:
+        raise UnableError(f"--data does not apply to {tested.name}, which is a script already")
+    script = tested.path.read_text("utf-8-sig") if isinstance(tested, Entry) else script_for(tested, data)
     write_atomically(output.resolve(), script)
     print(f"Wrote {len(script.splitlines())} lines. Run them with: {shlex.join(['python', str(output)])}")
     if len(script) > ISSUE_LIMIT:

@@ -4,7 +4,6 @@ import contextlib
 import difflib
 import io
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,31 +11,14 @@ import pytest
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import SUITE_ROOT, expose_suite
-from cutecheck.check.case import Case
-from cutecheck.export import Check
+from cutecheck.check.claim import Check
 from cutecheck.ledger.entries import Entry
-from cutecheck.results.record import Depth
 
 TESTS = SUITE_ROOT / "tests"
-CHECK_OF_FIXTURE: dict[str, Check] = {
-    "check_layouts": "layout",
-    "check_ptx": "compile",
-    "check_wiring": "wiring",
-    "check_run": "run",
-}
-DEPTH_OF_MARKER: dict[str, Depth] = {"layout": "layout", "compile": "compile", "gpu": "run"}
 SUGGESTIONS = 5
 
 
-@dataclass(frozen=True)
-class Found:
-    id: str
-    case: Any = None
-    check: Check = "other"
-    entry: Entry | None = None  # for a test of the ledger, in place of a case
-
-
-def find_test(typed: str, known: list[Path]) -> Found:
+def find_test(typed: str, known: list[Path]) -> Check | Entry:
     file, separator, name = _bare(typed).partition("::")
     path = _in_the_suite(file)
     wanted = f"{path.relative_to(SUITE_ROOT) if path else file}{separator}{name}"
@@ -47,10 +29,10 @@ def find_test(typed: str, known: list[Path]) -> Found:
     raise UnableError(f"the suite has no test {typed!r}; the nearest are:{others}")
 
 
-def every_case() -> dict[str, Case]:
-    """By id. Some are made in the test files themselves."""
-    parameters = (value for item in _collect(TESTS, []).values() for value in _parameters(item))
-    return {value.id: value for value in parameters if isinstance(value, Case)}
+def every_check() -> dict[str, Check]:
+    """By the id of its test. Some cases are made in the test files themselves."""
+    items = _collect(TESTS, [])
+    return {name: x for name, item in items.items() for x in _parameters(item) if isinstance(x, Check)}
 
 
 def _bare(typed: str) -> str:
@@ -94,17 +76,10 @@ def _parameters(item: Any) -> list[Any]:
     return list(item.callspec.params.values()) if hasattr(item, "callspec") else []
 
 
-def _described(item: Any) -> Found:
+def _described(item: Any) -> Check | Entry:
     for value in _parameters(item):
-        if isinstance(value, Entry):
-            return Found(item.nodeid, entry=value)
-        if hasattr(value, "script"):
-            marked = (depth for name, depth in DEPTH_OF_MARKER.items() if item.get_closest_marker(name))
-            return Found(item.nodeid, value, next(marked, "other"))
-        # A marker would also admit a test that asks something else of a case.
-        checks = [check for name, check in CHECK_OF_FIXTURE.items() if name in item.fixturenames]
-        if isinstance(value, Case) and checks:
-            return Found(item.nodeid, value, checks[-1])
+        if isinstance(value, Check | Entry):
+            return value
     raise UnableError(f"{item.nodeid} checks no case's layouts, PTX or values, so it has no script")
 
 

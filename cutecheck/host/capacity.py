@@ -8,7 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from cutecheck.host.gpu import driver_and_free_memory, machine
+from cutecheck.host.driver import driver_and_free_memory
+from cutecheck.host.gpu import machine
 
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")

@@ -6,11 +6,12 @@ What an exported script needs as well is in `cutecheck.standalone`.
 import pkgutil
 import sys
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
+from cutecheck.host.driver import NoDriverError, ask_driver
 from cutecheck.host.release import release
 
 OBJECT_SYMBOL = "cutecheck_kernel"
@@ -53,6 +54,17 @@ def after_each_compile(notify: Callable[[], object]) -> None:
         sys.meta_path.insert(0, Finder())
 
 
+@cache
+def why_host_code_cannot_run() -> str:
+    """Nothing if it can."""
+    if release().version.startswith(("4.3.", "4.4.")):
+        try:
+            ask_driver()
+        except NoDriverError as error:
+            return f"DSL {release().version} runs host code only with a driver, and {error}"
+    return ""
+
+
 def can_load_objects() -> bool:
     return not release().version.startswith("4.3.")
 
@@ -65,3 +77,15 @@ def load_object(path: Path) -> Any:
     from cutlass.cute.runtime import load_module
 
     return load_module(str(path))[OBJECT_SYMBOL]
+
+
+def target_names() -> list[str]:
+    """The enum's module differs between releases, and `warp`'s operations always import it."""
+    from cutlass.cute.nvgpu.warp import mma
+
+    return list(mma.Arch.__members__)
+
+
+def spelled_target(name: str) -> str:
+    """CUDA 12 calls Thor sm_101, and CUDA 13 sm_110."""
+    return name.replace("sm_110", "sm_101") if release().cuda.startswith("12.") else name

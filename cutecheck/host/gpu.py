@@ -1,40 +1,26 @@
-"""Which GPUs this process can use, learned from the driver without importing torch or making a context."""
+"""Which GPUs this process can use, learned without importing torch or making a context."""
 
-import ctypes
 import importlib.util
+import os
+import platform
 import runpy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from uuid import UUID
 
 from cutecheck.base.errors import UnableError
-from cutecheck.base.requirements import REQUIREMENTS, Capability
+from cutecheck.base.targets import REQUIREMENTS, parse_target
+from cutecheck.host.driver import Card, NoDriverError, ask_driver
 
-CAPABILITY_ATTRIBUTES = (75, 76)  # CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR
-NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
-
-
-@dataclass(frozen=True)
-class Card:
-    name: str
-    capability: Capability
-    uuid: str = ""
-
-    @property
-    def target(self) -> str:
-        """What the DSL compiles for on this card."""
-        major, minor = self.capability
-        return f"sm_{major}{minor}{'a' if major >= 9 else ''}"
-
-    def __str__(self) -> str:
-        return "{} ({}.{})".format(self.name, *self.capability)
+TARGET_VARIABLE = "CUTECHECK_TARGET"  # how --target reaches every process of a run
+OLDEST_CUDA, OLDEST_DRIVER = (12, 9), "575.51.03"  # that the DSL's CUDA 12 build runs on
 
 
 @dataclass(frozen=True)
 class Machine:
     cards: tuple[Card, ...] = ()
     problem: str = ""  # why there are no cards
+    stands_in_for: str = ""  # the target of --target
 
     @property
     def card(self) -> Card | None:
@@ -51,6 +37,11 @@ class Machine:
             return f"needs {needed}; found {self.card}"
         return ""
 
+    def target_for(self, needs: str) -> str:
+        """This machine's own if that has the instructions, so that every depth checks the same code."""
+        own = self.stands_in_for or (self.card.target if self.card else needs)
+        return own if parse_target(own).has_all_of(parse_target(needs)) else needs
+
     def require(self) -> None:
         if not self.card:
             raise UnableError(f"--require-gpu, but there is no usable GPU: {self.problem}")
@@ -60,16 +51,24 @@ class Machine:
 
 @cache
 def machine() -> Machine:
+    if target := os.environ.get(TARGET_VARIABLE):
+        return Machine(problem=f"--target {target} uses none", stands_in_for=target)
     version, cuda = torch_build()
     torch_problem = "" if cuda else f"torch {version} is a CPU-only build" if version else "torch is missing"
     try:
-        cards, driver_cuda = _ask_driver()
-    except OSError as error:
+        cards, driver_cuda = ask_driver()
+    except NoDriverError as error:
         return Machine(problem=", and ".join(filter(None, (str(error), torch_problem))))
+    driver_stops = "the driver stops at CUDA {}.{}".format(*driver_cuda)
     if torch_problem:
-        return Machine(problem=f"{torch_problem}, so it can't use the {cards[0].name}")
-    if int(cuda.split(".")[0]) > driver_cuda:
-        return Machine(problem=f"torch is built for CUDA {cuda}, and the driver stops at CUDA {driver_cuda}")
+        return Machine(problem=f"{torch_problem}, so it can't use the {cards[0].name}: {_torch_cure()}")
+    if driver_cuda < OLDEST_CUDA:
+        return Machine(
+            problem=f"{driver_stops}, too old for the DSL: install driver {OLDEST_DRIVER} or later"
+        )
+    if int(cuda.split(".")[0]) > driver_cuda[0]:
+        cure = f"upgrade the driver, or install a torch for CUDA {driver_cuda[0]}"
+        return Machine(problem=f"torch is built for CUDA {cuda}, and {driver_stops}: {cure}")
     return Machine(cards)
 
 
@@ -82,41 +81,7 @@ def torch_build() -> tuple[str, str]:
     return facts["__version__"], facts["cuda"] or ""
 
 
-def driver_and_free_memory(card: Card) -> tuple[str, int | None]:
-    """The driver's version and the card's free bytes, as far as NVML tells: under MIG it may not."""
-    import pynvml
-
-    version = ""
-    try:
-        pynvml.nvmlInit()
-        version = pynvml.nvmlSystemGetDriverVersion()
-        return version, pynvml.nvmlDeviceGetMemoryInfo(pynvml.nvmlDeviceGetHandleByUUID(card.uuid)).free
-    except pynvml.NVMLError:
-        return version, None
-
-
-def _ask_driver() -> tuple[tuple[Card, ...], int]:
-    """The visible cards, and the newest major version of CUDA that the driver runs."""
-    try:
-        driver = ctypes.CDLL("libcuda.so.1")
-    except OSError as error:
-        raise OSError("no NVIDIA driver is installed") from error
-
-    def number(call: str, *arguments: int) -> int:
-        answer = ctypes.c_int()
-        getattr(driver, call)(ctypes.byref(answer), *arguments)
-        return answer.value
-
-    def card(index: int) -> Card:
-        name, uuid = ctypes.create_string_buffer(256), ctypes.create_string_buffer(16)
-        driver.cuDeviceGetName(name, len(name), index)
-        driver.cuDeviceGetUuid(uuid, index)
-        major, minor = (number("cuDeviceGetAttribute", which, index) for which in CAPABILITY_ATTRIBUTES)
-        return Card(name.value.decode(), (major, minor), f"GPU-{UUID(bytes=uuid.raw)}")
-
-    status = driver.cuInit(0)
-    if status not in (0, NO_DEVICE):
-        raise OSError(f"the NVIDIA driver does not start (CUDA error {status})")
-    if status or not number("cuDeviceGetCount"):
-        raise OSError("the NVIDIA driver sees no card (check CUDA_VISIBLE_DEVICES)")
-    return tuple(map(card, range(number("cuDeviceGetCount")))), number("cuDriverGetVersion") // 1000
+def _torch_cure() -> str:
+    if platform.machine() == "aarch64":
+        return "install torch 2.11 or later, since the earlier wheels on PyPI have no CUDA for Arm"
+    return "install a CUDA build of torch"

@@ -8,6 +8,9 @@ from typing import Any
 
 from cutecheck.base.paths import PACKAGE
 from cutecheck.cases.algebra.snippets import SnippetCase
+from cutecheck.check.kinds.values import ValuesCheck
+from cutecheck.check.mismatch import CheckError
+from cutecheck.check.workbench import Workbench
 from cutecheck.host.dsl import has_api
 from cutecheck.hunt import draw_algebra, draw_partitions, draw_pipelines
 from cutecheck.hunt.choices import Choices, RandomChoices
@@ -61,16 +64,13 @@ def judge_partition(case: SnippetCase) -> Outcome:
 
 
 def judge_pipeline(case: Any) -> Outcome:
-    from cutecheck.check.build import build_case
-    from cutecheck.check.depths import check_run
-    from cutecheck.check.mismatch import CheckError
-
+    check, workbench = case.check(ValuesCheck), Workbench()
     try:
-        built = build_case(case)
+        workbench.build(case)
     except Exception as error:
         return _raised(error)
     try:
-        check_run(case, built)
+        check.perform(workbench)
     except CheckError as error:
         return Outcome(WRONG, str(error).splitlines()[0])
     except Exception as error:

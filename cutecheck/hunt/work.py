@@ -94,9 +94,7 @@ def shrink_to_script(
 
     shrink(start, fails, seconds)
     _, case, outcome = min(failing, key=lambda found: (len(found[0]), found[0]))
-    script = with_rule(
-        script_for(case, "layout" if hasattr(case, "script") else "run"), case.id, outcome.kind
-    )
+    script = with_rule(script_for(case.checks()[-1]), case.id, outcome.kind)
     return replace(failure, case=case.id, outcome=outcome), script
 
 

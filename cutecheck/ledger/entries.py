@@ -11,7 +11,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from cutecheck.base.errors import UnableError
-from cutecheck.base.requirements import REQUIREMENTS
+from cutecheck.base.targets import REQUIREMENTS
 
 HEADER = re.compile(r"^# /// cutecheck[ \t]*\n((?:(?:#.*|[ \t]*)\n)*?)# ///[ \t]*$", re.MULTILINE)
 

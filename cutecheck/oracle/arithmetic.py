@@ -6,9 +6,11 @@ from fractions import Fraction
 
 import numpy as np
 
+from cutecheck.oracle.families import FAMILIES
+from cutecheck.oracle.families.family import FP8
 from cutecheck.oracle.formats import FORMATS, bits, decode
 from cutecheck.oracle.fragments import require_mma
-from cutecheck.oracle.instructions import FP8, Mma
+from cutecheck.oracle.instructions import Mma
 
 CONFIRMED_CAPABILITIES = ((9, 0),)
 NO_EXPONENT = -2000  # of a zero, which takes no part in the alignment
@@ -82,12 +84,12 @@ def reference_and_bound(
 
 def _instruction(mma: Mma, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
     if mma.accumulator == "s32":
-        if mma.family == "wgmma":  # the DSL always emits it with .satfinite
+        if FAMILIES[mma.family].saturates:
             return np.clip(x @ y + z, -(2**31), 2**31 - 1)
         return (x @ y + z + 2**31) % 2**32 - 2**31
     if mma.a in FP8 and mma.family == "mma":
         return _widened_fp8(mma, x, y, z)
-    rule = Rule(32, 13, 13) if mma.a in FP8 else Rule(32 // mma.input_size, 25, 23)
+    rule = Rule(32, 13, 13) if mma.a in FP8 else Rule(256 // mma.input_bits, 25, 23)
     for k in range(0, mma.k, rule.block):
         block = slice(k, k + rule.block)
         z = _block_sum(rule, (mma.a, mma.b, mma.accumulator), x[:, block], y[block], z)

@@ -10,17 +10,21 @@ TF32_MASK = 0xFFFFE000
 
 @dataclass(frozen=True)
 class Format:
-    storage: np.dtype
-    fraction_bits: int = 0  # 0 for an integer type
+    bits: int
+    storage: np.dtype  # of one value in numpy, which gives a whole byte to a narrower one
+    fraction_bits: int = 0
     min_exponent: int = 0  # of a normal value
 
     @property
     def size(self) -> int:
-        return self.storage.itemsize
+        """In bytes."""
+        if self.bits % 8:
+            raise ValueError(f"a value of {self.bits} bits has no size in bytes")
+        return self.bits // 8
 
     @property
     def is_float(self) -> bool:
-        return self.fraction_bits > 0
+        return self.min_exponent < 0 or self.fraction_bits > 0
 
     @property
     def largest(self) -> float:
@@ -38,24 +42,38 @@ class Format:
 
 
 FORMATS = {
-    "f64": Format(np.dtype(np.float64), 52, -1022),
-    "f32": Format(np.dtype(np.float32), 23, -126),
-    "tf32": Format(np.dtype(np.float32), 10, -126),
-    "f16": Format(np.dtype(np.float16), 10, -14),
-    "bf16": Format(np.dtype(ml_dtypes.bfloat16), 7, -126),
-    "e4m3": Format(np.dtype(ml_dtypes.float8_e4m3fn), 3, -6),
-    "e5m2": Format(np.dtype(ml_dtypes.float8_e5m2), 2, -14),
-    **{
-        f"{kind}{8 * size}": Format(np.dtype(f"{code}{size}"))
-        for kind, code in ("si", "uu")
-        for size in (1, 2, 4)
-    },
+    "f64": Format(64, np.dtype(np.float64), 52, -1022),
+    "f32": Format(32, np.dtype(np.float32), 23, -126),
+    "tf32": Format(32, np.dtype(np.float32), 10, -126),
+    "f16": Format(16, np.dtype(np.float16), 10, -14),
+    "bf16": Format(16, np.dtype(ml_dtypes.bfloat16), 7, -126),
+    "e4m3": Format(8, np.dtype(ml_dtypes.float8_e4m3fn), 3, -6),
+    "e5m2": Format(8, np.dtype(ml_dtypes.float8_e5m2), 2, -14),
+    "ue8m0": Format(8, np.dtype(ml_dtypes.float8_e8m0fnu), 0, -127),
+    "e3m2": Format(6, np.dtype(ml_dtypes.float6_e3m2fn), 2, -2),
+    "e2m3": Format(6, np.dtype(ml_dtypes.float6_e2m3fn), 3, 0),
+    "e2m1": Format(4, np.dtype(ml_dtypes.float4_e2m1fn), 1, 0),
+    "s4": Format(4, np.dtype(ml_dtypes.int4)),
+    "u4": Format(4, np.dtype(ml_dtypes.uint4)),
+    **{f"s{width}": Format(width, np.dtype(f"int{width}")) for width in (8, 16, 32, 64)},
+    **{f"u{width}": Format(width, np.dtype(f"uint{width}")) for width in (8, 16, 32, 64)},
 }
 
 
 def bits(values: np.ndarray) -> np.ndarray:
     """The same memory as unsigned integers, in which -0 differs from 0 and a NaN equals itself."""
     return values.view(f"u{values.itemsize}")
+
+
+def packed_bytes(name: str, values: np.ndarray) -> np.ndarray:
+    """The values as they lie in memory with no padding, the first in the lowest bits.
+
+    >>> packed_bytes("e2m1", FORMATS["e2m1"].encode(np.array([1.0, -6.0]))).tolist()
+    [242]
+    """
+    whole = np.ascontiguousarray(values).reshape(-1, 1).view(np.uint8)
+    kept = np.unpackbits(whole, axis=1, bitorder="little")[:, : FORMATS[name].bits]
+    return np.packbits(kept, bitorder="little")
 
 
 def decode(name: str, values: np.ndarray) -> np.ndarray:

@@ -6,9 +6,8 @@ order, low bits first. A is M x K, B is K x N, and C is M x N.
 
 import numpy as np
 
+from cutecheck.oracle.families import FAMILIES
 from cutecheck.oracle.instructions import Mma
-
-MAPPED_OPERANDS = {"mma": ("A", "B", "C"), "wgmma": ("A", "C"), "mma.sp": ("C",)}
 
 
 def require_mma(mma: object) -> None:
@@ -24,17 +23,12 @@ def fragment_map(mma: Mma, operand: str) -> np.ndarray:
     [[1, 2], [1, 3], [9, 2], [9, 3]]
     """
     require_mma(mma)
-    if operand not in MAPPED_OPERANDS[mma.family]:
+    formulas = FAMILIES[mma.family].fragments
+    if operand not in formulas:
         raise ValueError(f"{mma.name} has no fragment map for {operand!r}")
     rows, columns = {"A": (mma.m, mma.k), "B": (mma.k, mma.n), "C": (mma.m, mma.n)}[operand]
-    thread, i = np.indices((mma.threads, rows * columns // mma.threads))
-    warp, g, t = thread // 32, thread % 32 // 4, thread % 4
-    p = max(1, 4 // mma.input_size)  # inputs in a register
-    if operand == "A":
-        return _pairs(16 * warp + g + 8 * (i // p % 2), p * t + i % p + 4 * p * (i // (2 * p)))
-    if operand == "B":
-        return _pairs(p * t + i % p + 4 * p * (i // p), g)
-    return _pairs(16 * warp + g + 8 * (i // 2 % 2), 8 * (i // 4) + 2 * t + i % 2)
+    thread, value = np.indices((mma.threads, rows * columns // mma.threads))
+    return _pairs(*formulas[operand](thread, value, mma.input_bits))
 
 
 def matrix_copy_map(matrices: int, transpose: bool) -> np.ndarray:

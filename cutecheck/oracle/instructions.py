@@ -1,45 +1,14 @@
-"""The MMA instructions of sm_80 to sm_90a, from the PTX manual. A new instruction is a row."""
+"""Every MMA instruction of the families' tables, by name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from itertools import product
 
+from cutecheck.oracle.families import FAMILIES
+from cutecheck.oracle.families.family import Family, Row
 from cutecheck.oracle.formats import FORMATS
-
-
-@dataclass(frozen=True)
-class Row:
-    family: str  # "mma", "mma.sp" or "wgmma"
-    m: int
-    ns: Sequence[int]
-    ks: Sequence[int]
-    inputs: Sequence[str]  # A and B may be any two of these
-    accumulators: Sequence[str]
-    needs: str
-    in_dsl: bool = True
-
-
-FP8, INT8 = ("e4m3", "e5m2"), ("s8", "u8")
-EVERY_N, INTEGER_N = range(8, 257, 8), (8, 16, 24, *range(32, 257, 16))
-
-TABLE = (
-    Row("mma", 16, [8], [8, 16], ["f16"], ["f16", "f32"], "sm_80"),
-    Row("mma", 16, [8], [8, 16], ["bf16"], ["f32"], "sm_80"),
-    Row("mma", 16, [8], [4, 8], ["tf32"], ["f32"], "sm_80"),
-    Row("mma", 16, [8], [16, 32], FP8, ["f16", "f32"], "sm_89"),
-    Row("mma", 16, [8], [16, 32], INT8, ["s32"], "sm_80", in_dsl=False),
-    Row("mma", 8, [8], [4], ["f64"], ["f64"], "sm_80", in_dsl=False),
-    Row("mma", 16, [8], [4, 8, 16], ["f64"], ["f64"], "sm_90", in_dsl=False),
-    Row("mma.sp", 16, [8], [16, 32], ["f16"], ["f16", "f32"], "sm_80"),
-    Row("mma.sp", 16, [8], [16, 32], ["bf16"], ["f32"], "sm_80"),
-    Row("wgmma", 64, EVERY_N, [16], ["f16"], ["f16", "f32"], "sm_90a"),
-    Row("wgmma", 64, EVERY_N, [16], ["bf16"], ["f32"], "sm_90a"),
-    Row("wgmma", 64, EVERY_N, [8], ["tf32"], ["f32"], "sm_90a", in_dsl=False),
-    Row("wgmma", 64, EVERY_N, [32], FP8, ["f16", "f32"], "sm_90a"),
-    Row("wgmma", 64, INTEGER_N, [32], INT8, ["s32"], "sm_90a"),
-)
 
 
 @dataclass(frozen=True)
@@ -70,29 +39,22 @@ class Mma:
 
     @property
     def threads(self) -> int:
-        return 128 if self.family == "wgmma" else 32
+        return FAMILIES[self.family].threads
 
     @property
-    def input_size(self) -> int:
-        return FORMATS[self.a].size
+    def input_bits(self) -> int:
+        return FORMATS[self.a].bits
 
     @property
     def opcode(self) -> str:
-        if self.family == "wgmma":
-            saturation = ".satfinite" if self.accumulator == "s32" else ""  # the DSL has no other form
-            return f"wgmma.mma_async.sync.aligned.{self.shape}{saturation}.{self.types}"
-        return f"{self.family}.sync.aligned.{self.shape}.row.col.{self.types}.{self.accumulator}"
-
-    def operand_forms(self) -> list[tuple[str, tuple[str, str]]]:
-        """Where a WGMMA's A may be, and the major modes of A and B. Only 16-bit shared memory transposes."""
-        majors = ("k", "mn") if self.input_size == 2 else ("k",)
-        shared = [("smem", (a, b)) for a, b in product(majors, majors)]
-        return shared + [("rmem", ("k", b)) for b in majors]
+        return FAMILIES[self.family].opcode(self)
 
 
 @cache
 def every_mma() -> dict[str, Mma]:
-    return {mma.name: mma for row in TABLE for mma in _expand(row)}
+    return {
+        mma.name: mma for family in FAMILIES.values() for row in family.table for mma in _expand(family, row)
+    }
 
 
 def instruction(name: str) -> Mma:
@@ -112,7 +74,7 @@ def dsl_mmas(family: str) -> list[Mma]:
     return [mma for mma in every_mma().values() if mma.family == family and mma.in_dsl]
 
 
-def _expand(row: Row) -> Iterator[Mma]:
+def _expand(family: Family, row: Row) -> Iterator[Mma]:
     for a, b, accumulator, k, n in product(row.inputs, row.inputs, row.accumulators, row.ks, row.ns):
-        in_dsl = row.in_dsl and (a == b or row.family == "wgmma")  # its warp operations take one input type
-        yield Mma(row.family, row.m, n, k, a, b, accumulator, row.needs, in_dsl)
+        in_dsl = row.in_dsl and (a == b or family.dsl_mixes_inputs)
+        yield Mma(family.name, row.m, n, k, a, b, accumulator, row.needs, in_dsl)

@@ -10,20 +10,18 @@ import pytest
 from cutecheck.base.paths import SUITE_ROOT, cache_home
 from cutecheck.check.cache import KernelCache
 from cutecheck.host import fingerprint
-from cutecheck.plugin.markers import parameter
+from cutecheck.plugin.known_bugs import expect, is_present
+from cutecheck.plugin.markers import check_of, parameter
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.facts import facts
 from cutecheck.run.supervisor.settings import is_worker, scratch
 
 if TYPE_CHECKING:
-    from cutecheck.check.build import Built
-    from cutecheck.check.case import Case
+    from cutecheck.check.claim import Check
     from cutecheck.check.guarded import Guarded
+    from cutecheck.check.workbench import Workbench
 
-Check = Callable[["Case"], None]
-UNCONFIRMED = (
-    "This GPU's arithmetic is not confirmed to the bit: integers were exact, other data within a bound."
-)
+GUARDED = pytest.StashKey["Guarded"]()
 
 
 @pytest.fixture
@@ -37,7 +35,44 @@ def guarded(request: pytest.FixtureRequest) -> Iterator["Guarded"]:
     del request.node.stash[GUARDED]
 
 
-GUARDED = pytest.StashKey["Guarded"]()
+@pytest.fixture
+def workbench(request: pytest.FixtureRequest) -> "Workbench":
+    from cutecheck.check.workbench import Workbench
+
+    # A cache for this run alone still lets the compile and the run depth share one compile.
+    lasting = not request.config.option.cutecheck_no_cache and not fingerprint.may_be_patched_in_memory()
+    cache = KernelCache((cache_home() if lasting else scratch(request.config)) / "kernels")
+    return Workbench(cache, _guard_bytes())
+
+
+@pytest.fixture
+def verify(request: pytest.FixtureRequest, workbench: "Workbench") -> Callable[["Check"], None]:
+    """Try a check of any kind, and record what it built and compared."""
+    from cutecheck.check.claim import NotTriedError
+    from cutecheck.check.parts import settle
+
+    def verify(check: "Check") -> None:
+        own = facts(request.node)
+        try:
+            evidence = check.perform(workbench)
+        except NotTriedError as reason:
+            pytest.skip(str(reason))
+        finally:
+            own["kernels"] = {name: vars(built.resources) for name, built in workbench.built.items()}
+        own["notes"] = list(evidence.notes)
+        if check.depth == "run":
+            own["compared"] = evidence.compared
+        if met := settle(evidence.parts, lambda name: is_present(request.config, name)):
+            expect(request.node, met)
+
+    return verify
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    is_ours = item.config.rootpath == SUITE_ROOT and not item.nodeid.startswith("tests/harness/")
+    if is_ours and (check_of(item) or parameter(item, "ledger_entry")):
+        facts(item)["epilogue"] = _export_command(item)
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
@@ -45,66 +80,6 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     yield
     if tensors := item.stash.get(GUARDED, None):
         facts(item)["compared"] = tensors.finish()
-
-
-@pytest.fixture
-def check_layouts(request: pytest.FixtureRequest) -> Check:
-    from cutecheck.check import depths
-
-    return lambda case: facts(request.node).setdefault("notes", []).extend(depths.check_layouts(case))
-
-
-@pytest.fixture
-def check_ptx(built: Callable[["Case"], "Built"]) -> Check:
-    from cutecheck.check import depths
-
-    return lambda case: depths.check_ptx(case, built(case))
-
-
-@pytest.fixture
-def check_wiring(built: Callable[["Case"], "Built"]) -> Check:
-    from cutecheck.check import depths
-
-    def check(case: "Case") -> None:
-        if not depths.check_wiring(case, built(case)):
-            pytest.skip("this release makes an operand in a way that can't be followed through the PTX")
-
-    return check
-
-
-@pytest.fixture
-def check_run(request: pytest.FixtureRequest, built: Callable[["Case"], "Built"]) -> Check:
-    from cutecheck.check import depths
-
-    def check(case: "Case") -> None:
-        if not depths.arithmetic_confirmed():
-            facts(request.node)["notes"] = [UNCONFIRMED]
-        facts(request.node)["compared"] = depths.check_run(case, built(case), _guard_bytes())
-
-    return check
-
-
-@pytest.fixture
-def built(request: pytest.FixtureRequest) -> Callable[["Case"], "Built"]:
-    from cutecheck.check.build import build_case
-
-    # A cache for this run alone still lets the compile and the run depth share one compile.
-    lasting = not request.config.option.cutecheck_no_cache and not fingerprint.may_be_patched_in_memory()
-    cache = KernelCache((cache_home() if lasting else scratch(request.config)) / "kernels")
-
-    def build(case: "Case") -> "Built":
-        result = build_case(case, cache)
-        facts(request.node).setdefault("kernels", {})[case.id] = vars(result.resources)
-        return result
-
-    return build
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item: pytest.Item) -> None:
-    is_ours = item.config.rootpath == SUITE_ROOT and not item.nodeid.startswith("tests/harness/")
-    if is_ours and (parameter(item, "case") or parameter(item, "ledger_entry")):
-        facts(item)["epilogue"] = _export_command(item)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -119,8 +94,8 @@ def pytest_runtest_makereport(
         report.longrepr = str(error)
         if error.picture:
             facts(item)["picture"] = vars(error.picture)
-        if error.trial and "epilogue" in facts(item):
-            facts(item)["epilogue"] = _export_command(item, "--data", error.trial)
+        if error.data and "epilogue" in facts(item):
+            facts(item)["epilogue"] = _export_command(item, "--data", error.data)
     return report
 
 

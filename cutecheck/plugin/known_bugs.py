@@ -69,7 +69,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     except (Exception, pytest.fail.Exception) as error:
         for entry, symptom in expected:
             if re.search(symptom, str(error)):
-                _expect(item, entry)
+                expect(item, [entry.name])
         raise
     if expected:
         pytest.fail(_fixed(expected[0][0]), pytrace=False)
@@ -87,7 +87,7 @@ def check_script(request: pytest.FixtureRequest, tmp_path: Path) -> Callable[[En
                 pytest.fail(_fixed(entry), pytrace=False)
             return
         if ending.status == 1 and _is_affected(entry):
-            _expect(request.node, entry)
+            expect(request.node, [entry.name])
         if ending.status == CANNOT_TELL and not said.startswith("OTHER SYMPTOM"):
             pytest.skip(f"{entry.name}: {said}")
         trouble = {
@@ -102,19 +102,26 @@ def check_script(request: pytest.FixtureRequest, tmp_path: Path) -> Callable[[En
     return check
 
 
+def is_present(config: pytest.Config, name: str) -> bool:
+    """Whether the ledger says that this release has the bug."""
+    return _is_affected(config.stash[ENTRIES][name])
+
+
+def expect(item: pytest.Item, names: list[str]) -> None:
+    """End the test as one that met these known bugs. It is counted for the first."""
+    entries = [item.config.stash[ENTRIES][name] for name in names]
+    described = {entry.name: {"title": entry.title, "upstream": entry.upstream} for entry in entries}
+    facts(item).update(known_bug=names[0], known_bugs=described)
+    others = f" (also {', '.join(names[1:])})" if names[1:] else ""
+    pytest.xfail(f"{names[0]}: {entries[0].title}{others}")
+
+
 def _is_affected(entry: Entry) -> bool:
     return entry.affects(release().version, release().cuda)
 
 
 def _build() -> str:
     return f"DSL {release().version} (CUDA {release().cuda})"
-
-
-def _expect(item: pytest.Item, entry: Entry) -> None:
-    facts(item).update(
-        known_bug=entry.name, known_bugs={entry.name: {"title": entry.title, "upstream": entry.upstream}}
-    )
-    pytest.xfail(f"{entry.name}: {entry.title}")
 
 
 def _fixed(entry: Entry) -> str:

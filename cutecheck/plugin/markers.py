@@ -5,16 +5,17 @@ from collections.abc import Generator
 
 import pytest
 
-from cutecheck.base.requirements import REQUIREMENTS
+from cutecheck.base.targets import REQUIREMENTS
 from cutecheck.host import dsl
 from cutecheck.host.gpu import machine
 from cutecheck.host.release import release
 from cutecheck.run.supervisor.facts import facts
 
-DEPTH_MARKERS = {"gpu": "run", "compile": "compile", "layout": "layout"}
+DEPTH_MARKERS = {"gpu": "run", "host": "host", "compile": "compile", "layout": "layout"}
 MARKERS = {
     "layout": "compares the DSL's layouts with the manual; needs no GPU",
     "compile": "checks the PTX; needs no GPU",
+    "host": "runs compiled code on the CPU; needs no GPU",
     "gpu": "launches a kernel",
     **{name: f"needs {requirement}; implies gpu" for name, requirement in REQUIREMENTS.items()},
     "full": "runs only under --full, or when its id is given",
@@ -45,7 +46,7 @@ def pytest_collection_modifyitems(
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     """Each worker asks its own card, so that a run may span different ones."""
     names = [marker.name for marker in item.iter_markers()]
-    case = _case_of(item)
+    case = getattr(check_of(item), "case", None)
     facts(item)["depth"] = next((depth for name, depth in DEPTH_MARKERS.items() if name in names), "other")
     facts(item)["instruction"] = (
         "ledger" if parameter(item, "ledger_entry") else getattr(case, "instruction", "")
@@ -54,15 +55,17 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     reasons += [
         f"DSL {release().version} has no {name}" for name in getattr(case, "api", ()) if not dsl.has_api(name)
     ]
+    if case and "host" in names:
+        reasons.append(dsl.why_host_code_cannot_run())
     if reason := next(filter(None, reasons), ""):
         item.add_marker(pytest.mark.skip(reason=reason))
     yield
 
 
-def _case_of(item: pytest.Item) -> object:
-    """A project may have a `case` of its own. Then ours, which is slow to import, is never needed."""
-    case, ours = parameter(item, "case"), sys.modules.get("cutecheck.check.case")
-    return case if ours and isinstance(case, ours.Case) else None
+def check_of(item: pytest.Item) -> object:
+    """A project may have a `check` of its own. Then ours, which is slow to import, is never needed."""
+    check, ours = parameter(item, "check"), sys.modules.get("cutecheck.check.claim")
+    return check if ours and isinstance(check, ours.Check) else None
 
 
 def parameter(item: pytest.Item, name: str) -> object:

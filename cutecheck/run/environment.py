@@ -5,7 +5,8 @@ import platform
 import sys
 from dataclasses import replace
 
-from cutecheck.host.gpu import driver_and_free_memory, machine, torch_build
+from cutecheck.host.driver import driver_and_free_memory
+from cutecheck.host.gpu import machine, torch_build
 from cutecheck.host.isolate import run_isolated
 from cutecheck.host.release import release
 from cutecheck.results.record import Environment, from_json

@@ -8,7 +8,7 @@ from cutecheck.cases.gemm.matmul import MatmulCase
 from cutecheck.cases.mma.single_mma import SingleMmaCase
 from cutecheck.cases.mma.tiled_mma import TiledMmaCase
 from cutecheck.check.case import Case
-from cutecheck.export.finding import every_case, nearest
+from cutecheck.export.finding import every_check, nearest
 from cutecheck.show.charts import Chart, mma_chart, mma_fragments
 from cutecheck.show.mnemonics import chart_of_mnemonic
 
@@ -28,7 +28,7 @@ def chart_of_case(case_id: str) -> Chart:
 
 @cache
 def _cases() -> dict[str, Case]:
-    return {name.lower(): case for name, case in every_case().items()}
+    return {check.case.id.lower(): check.case for check in every_check().values()}
 
 
 def _tiled(case: TiledMmaCase) -> Chart:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutecheck.oracle.families import FAMILIES
 from cutecheck.oracle.formats import FORMATS
-from cutecheck.oracle.fragments import MAPPED_OPERANDS, fragment_map, matrix_copy_map
+from cutecheck.oracle.fragments import fragment_map, matrix_copy_map
 from cutecheck.oracle.instructions import Mma
 
 AXES = {"A": "M x K", "B": "K x N", "C": "M x N"}
@@ -76,7 +77,7 @@ def mma_fragments(mma: Mma, name: str, where: np.ndarray | None = None) -> Fragm
 
 def mma_chart(mma: Mma, a_from: str = "") -> Chart:
     """`a_from` is `smem` or `rmem` where a WGMMA's operands say which."""
-    names, notes = MAPPED_OPERANDS[mma.family], ["D is laid out as C."]
+    names, notes = tuple(FAMILIES[mma.family].fragments), ["D is laid out as C."]
     if mma.family == "wgmma":
         names = ("C",) if a_from == "smem" else names
         notes.append(f"{'A and B are' if a_from == 'smem' else 'B is'} in shared memory.")

@@ -8,7 +8,9 @@ from functools import cache
 from itertools import product
 
 from cutecheck.base.errors import UnableError
-from cutecheck.oracle.instructions import FP8, INT8, INTEGER_N, Mma, Row, every_mma
+from cutecheck.oracle.families.family import FP8, INT8, Row
+from cutecheck.oracle.families.warpgroup import INTEGER_N
+from cutecheck.oracle.instructions import Mma, every_mma
 from cutecheck.show.charts import Chart, matrix_copy_chart, mma_chart, spelled
 
 OPCODE = re.compile(
@@ -20,20 +22,20 @@ ROUNDINGS = ("rn", "rz", "rm", "rp")
 INT4, SMALL_FLOATS = ("s4", "u4"), (*FP8, "e3m2", "e2m3", "e2m1")
 # Legal PTX that the oracle has no map of: the small shapes, the types below 8 bits, and most sparse forms.
 BEYOND_THE_TABLE = (
-    Row("mma", 8, [8], [4], ["f16"], ["f16", "f32"], "sm_70"),
-    Row("mma", 8, [8], [16], INT8, ["s32"], "sm_75"),
-    Row("mma", 8, [8], [32], INT4, ["s32"], "sm_75"),
-    Row("mma", 16, [8], [32, 64], INT4, ["s32"], "sm_80"),
-    Row("mma", 8, [8], [128], ["b1"], ["s32"], "sm_75"),
-    Row("mma", 16, [8], [128, 256], ["b1"], ["s32"], "sm_80"),
-    Row("mma", 16, [8], [32], SMALL_FLOATS, ["f16", "f32"], "sm_120a"),
-    Row("mma", 16, [8], [64], ["e2m1"], ["f32"], "sm_120a"),
-    Row("mma.sp", 16, [8], [8, 16], ["tf32"], ["f32"], "sm_80"),
-    Row("mma.sp", 16, [8], [32, 64], INT8, ["s32"], "sm_80"),
-    Row("mma.sp", 16, [8], [64, 128], INT4, ["s32"], "sm_80"),
-    Row("mma.sp", 16, [8], [64], SMALL_FLOATS, ["f16", "f32"], "sm_120a"),
-    Row("mma.sp", 16, [8], [128], ["e2m1"], ["f32"], "sm_120a"),
-    Row("wgmma", 64, INTEGER_N, [256], ["b1"], ["s32"], "sm_90a"),
+    ("mma", Row(8, [8], [4], ["f16"], ["f16", "f32"], "sm_70")),
+    ("mma", Row(8, [8], [16], INT8, ["s32"], "sm_75")),
+    ("mma", Row(8, [8], [32], INT4, ["s32"], "sm_75")),
+    ("mma", Row(16, [8], [32, 64], INT4, ["s32"], "sm_80")),
+    ("mma", Row(8, [8], [128], ["b1"], ["s32"], "sm_75")),
+    ("mma", Row(16, [8], [128, 256], ["b1"], ["s32"], "sm_80")),
+    ("mma", Row(16, [8], [32], SMALL_FLOATS, ["f16", "f32"], "sm_120a")),
+    ("mma", Row(16, [8], [64], ["e2m1"], ["f32"], "sm_120a")),
+    ("mma.sp", Row(16, [8], [8, 16], ["tf32"], ["f32"], "sm_80")),
+    ("mma.sp", Row(16, [8], [32, 64], INT8, ["s32"], "sm_80")),
+    ("mma.sp", Row(16, [8], [64, 128], INT4, ["s32"], "sm_80")),
+    ("mma.sp", Row(16, [8], [64], SMALL_FLOATS, ["f16", "f32"], "sm_120a")),
+    ("mma.sp", Row(16, [8], [128], ["e2m1"], ["f32"], "sm_120a")),
+    ("wgmma", Row(64, INTEGER_N, [256], ["b1"], ["s32"], "sm_90a")),
 )
 EXAMPLES = "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 or ldmatrix.sync.aligned.m8n8.x4.shared.b16"
 NEAREST = 3
@@ -72,9 +74,9 @@ def chart_of_mnemonic(typed: str) -> Chart:
 def _unmapped() -> dict[str, Mma]:
     """A sparse WGMMA is a dense one with twice the K."""
     forms = [replace(x, family="wgmma.sp", k=2 * x.k) for x in every_mma().values() if x.family == "wgmma"]
-    for row in BEYOND_THE_TABLE:
+    for family, row in BEYOND_THE_TABLE:
         choices = product(row.ns, row.ks, row.inputs, row.inputs, row.accumulators)
-        forms += [Mma(row.family, row.m, *choice, row.needs, in_dsl=False) for choice in choices]
+        forms += [Mma(family, row.m, *choice, row.needs, in_dsl=False) for choice in choices]
     return {mma.name: mma for mma in forms if mma.name not in every_mma()}
 
 
@@ -174,7 +176,7 @@ def _source_of_a(mma: Mma, operands: str) -> str:
     if listed[1] in ("{}", "a"):
         return "rmem"
     # A shell expands braces away, which leaves D without them, or more operands than the descriptor form has.
-    most = 4 if mma.accumulator == "s32" else 8 if mma.input_size == 2 else 6
+    most = 4 if mma.accumulator == "s32" else 8 if mma.input_bits == 16 else 6
     intact = listed[0] == "{}" and len(listed) <= most
     return "smem" if re.fullmatch(r"[%$]?[\w-]+", listed[1]) and (intact or "desc" in listed[1]) else ""
 

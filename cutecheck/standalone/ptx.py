@@ -1,46 +1,85 @@
-"""The instructions of a kernel's PTX that compute, move or synchronise, each as one line."""
+"""The instructions of a kernel's PTX that a check watches, each as one line."""
 
+import difflib
 import re
 from collections import Counter
+from typing import NamedTuple
 
-WATCHED = r"(wg)?mma\.|(ld|st)matrix|cp\.|fence\.(proxy|mbarrier)|m?bar(rier)?\.|fma\.|setmaxnreg"
-
-
-def statements(ptx: str) -> list[tuple[str, list[str]]]:
-    """Each instruction's opcode and operands."""
-    pattern = r"(?m)(?:^|(?<=;))[\s{}]*(?:@\S+\s+)?([a-z][\w.:]*\w)(\s[^;]*)?;"
-    code = re.findall(pattern, re.sub(r"//.*", "", ptx))
-    return [(opcode, re.findall(r"\{[^}]*\}|\[[^\]]*\]|[^,\s]+", rest)) for opcode, rest in code]
+STATEMENT = r"(?m)(?:^|(?<=;))[\s{}]*(?:@\S+\s+)?([a-z][\w.:]*\w)(\s[^;]*)?;"
+OPERAND = r"\{[^}]*\}|\[[^\]]*\]|[^,\s]+"  # a group of registers, an address, or a single word
+MAKES_A_PRODUCT = r"mma\.|wgmma\.mma"
+# Releases spell these differently: defaults, hints, and the names of shared memory.
+SPELLING = r"\.tile|\.L2::cache_hint|\.(release|acquire)\.cta|(?<=shared)::\w+"
 
 
-def watched_instructions(ptx: str) -> list[str]:
+class Statement(NamedTuple):
+    opcode: str
+    operands: list[str]
+
+
+def statements(ptx: str) -> list[Statement]:
+    without_comments = re.sub(r"//.*", "", ptx)
+    found = re.findall(STATEMENT, without_comments)
+    return [Statement(opcode, re.findall(OPERAND, rest)) for opcode, rest in found]
+
+
+def watched_instructions(ptx: str, watched: str) -> list[str]:
     """In order. An operand is its constant, `r` for a register, `{4}` for four, or `[]` for an address."""
-    code, constants, lines = statements(ptx), dict[str, str](), []
-    # A register that is written twice, as a loop's counter is, holds no constant.
-    varying = {x for x, count in Counter(x[0] for _, x in code if x).items() if count > 1 and x[0] == "%"}
-    for at, (opcode, operands) in enumerate(code):
+    code = statements(ptx)
+    writes = Counter(operands[0] for _, operands in code if operands)
+    constants: dict[str, str] = {}
+    lines = []
+    for position, (opcode, operands) in enumerate(code):
         shown = [shown_operand(operand, constants) for operand in operands]
-        if re.match(WATCHED, opcode):
-            lost = re.match(r"mma\.|wgmma\.mma", opcode) and not result_is_read(code, at)
-            lines.append(plain_instruction(opcode, shown) + (" (its result is never read)" if lost else ""))
-        if re.match(r"mov\.|setp\.ne\.b32", opcode) and "{" not in shown[1] and operands[0] not in varying:
-            constants[operands[0]] = shown[1]
+        if re.match(watched, opcode):
+            is_lost = re.match(MAKES_A_PRODUCT, opcode) and not result_is_read(code, position)
+            lines.append(
+                plain_instruction(opcode, shown) + (" (its result is never read)" if is_lost else "")
+            )
+        if re.match(r"mov\.|setp\.ne\.b32", opcode) and "{" not in shown[1]:
+            # A register that is written twice, as a loop's counter is, holds no constant.
+            varies = operands[0].startswith("%") and writes[operands[0]] > 1
+            if not varies:
+                constants[operands[0]] = shown[1]
     return lines
 
 
-def result_is_read(code: list[tuple[str, list[str]]], at: int) -> bool:
-    later = code if any(opcode.startswith("bra") for opcode, _ in code[at:]) else code[at + 1 :]
+def result_is_read(code: list[Statement], position: int) -> bool:
+    may_loop = any(opcode.startswith("bra") for opcode, _ in code[position:])
+    later = code if may_loop else code[position + 1 :]
     read = {name for _, operands in later for name in re.findall(r"%\w+", " ".join(operands[1:]))}
-    return not read.isdisjoint(re.findall(r"%\w+", code[at][1][0]))
+    return not read.isdisjoint(re.findall(r"%\w+", code[position].operands[0]))
 
 
 def shown_operand(operand: str, constants: dict[str, str]) -> str:
-    group = {"{": f"{{{operand.count(',') + 1}}}", "[": "[]"}.get(operand[0])
-    return group or (operand if operand[0] in "-0123456789" else constants.get(operand, "r"))
+    if operand.startswith("{"):
+        return f"{{{operand.count(',') + 1}}}"
+    if operand.startswith("["):
+        return "[]"
+    return operand if operand[0] in "-0123456789" else constants.get(operand, "r")
 
 
 def plain_instruction(opcode: str, operands: list[str]) -> str:
-    """Without the defaults, hints and names of shared memory that releases spell differently."""
-    operands = operands[:3] if "try_wait" in opcode else operands[:-1] if "cache_hint" in opcode else operands
-    opcode = re.sub(r"\.tile|\.L2::cache_hint|\.(release|acquire)\.cta|(?<=shared)::\w+", "", opcode)
-    return " ".join([re.sub(r"\.shared(?=\.b\d)", "", opcode), *operands])
+    if "try_wait" in opcode:
+        operands = operands[:3]  # without the hint of how long to wait
+    elif "cache_hint" in opcode:
+        operands = operands[:-1]
+    opcode = re.sub(r"\.shared(?=\.b\d)", "", re.sub(SPELLING, "", opcode))
+    return " ".join([opcode, *operands])
+
+
+def ptx_fault(ptx: str, watched: str, right: list[str] | set[str]) -> str:
+    """What is wrong, or nothing. Against a set, order and repeats do not count."""
+    got = watched_instructions(ptx, watched)
+    if isinstance(right, set):
+        got, right = sorted(set(got)), sorted(right)
+    if got == right:
+        return ""
+    faults = []
+    for verb, more, fewer in (("lacks", right, got), ("has an unasked", got, right)):
+        if lines := Counter(more) - Counter(fewer):
+            counted = [line if count == 1 else f"{count} x {line}" for line, count in lines.items()]
+            faults.append(f"{verb} {'; '.join(counted)}")
+    headline = f"the PTX {', and '.join(faults) or 'has its instructions in the wrong order'}"
+    changes = [line for line in difflib.ndiff(right, got) if not line.startswith("?")]
+    return "\n".join([headline, "(- right, + got)", *changes])

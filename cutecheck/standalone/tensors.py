@@ -1,6 +1,5 @@
 """One description of a kernel's argument, from which it is compiled with no GPU and launched on one."""
 
-import re
 import shlex
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +7,8 @@ from typing import Any, NamedTuple
 import cutlass
 import cutlass.cute as cute
 from cutlass.cute.runtime import from_dlpack, make_fake_tensor
+
+UNUSUAL_TYPES = {"bf16": "BFloat16", "tf32": "TFloat32", "e4m3": "Float8E4M3FN", "e5m2": "Float8E5M2"}
 
 
 class TensorSpec(NamedTuple):
@@ -18,10 +19,11 @@ class TensorSpec(NamedTuple):
 
 
 def spec_type(spec: TensorSpec) -> Any:
-    names = {"e4m3": "Float8E4M3FN", "e5m2": "Float8E5M2", "bf": "BFloat", "tf": "TFloat", "f": "Float"}
-    return getattr(
-        cutlass, re.sub(r"e.m.|\D+", lambda m: (names | {"s": "Int", "u": "Uint"})[m[0]], spec.dtype)
-    )
+    """The DSL's type for PTX's name, such as `s32`."""
+    if spec.dtype in UNUSUAL_TYPES:
+        return getattr(cutlass, UNUSUAL_TYPES[spec.dtype])
+    kind = {"f": "Float", "s": "Int", "u": "Uint"}[spec.dtype[0]]
+    return getattr(cutlass, kind + spec.dtype[1:])
 
 
 def fake_tensor(spec: TensorSpec) -> Any:
@@ -47,7 +49,7 @@ def compile_kernel(kernel: Any, specs: Any, target: str, folder: str) -> tuple[A
     return compiled, next(Path(folder).glob("*.ptx")).read_text()
 
 
-def launch_on_images(function: Any, specs: Any, images: list[bytes], guard: int) -> list[bytes]:
+def launch_on_images(function: Any, specs: Any, images: Any, guard: int) -> list[bytes]:
     """Each argument's memory after the launch. An image is that memory, with `guard` bytes on each side."""
     import torch
 

@@ -14,9 +14,15 @@ def continue_in_a_child(seconds: int, **settings: str) -> Any:
     if "VERDICT_FILE" in os.environ:
         signal.alarm(seconds)
         return Path(os.environ["VERDICT_FILE"]).write_text
-    env = {name: value for name, value in os.environ.items() if not name.startswith("CUTE_DSL_")} | settings
-    with tempfile.TemporaryDirectory() as tmp, tempfile.NamedTemporaryFile("r") as file:
-        end = subprocess.call([sys.executable, __file__], env=dict(env, VERDICT_FILE=file.name, TMPDIR=tmp))
-        verdict = (end != -signal.SIGKILL and file.read()) or "CANNOT TELL: it was killed or an import failed"
-    print(verdict + (f" ({signal.Signals(-end).name})" if end < 0 else ""))
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("CUTE_DSL_")}
+    with tempfile.TemporaryDirectory() as scratch, tempfile.NamedTemporaryFile("r") as file:
+        environment = {**inherited, **settings, "VERDICT_FILE": file.name, "TMPDIR": scratch}
+        status = subprocess.call([sys.executable, __file__], env=environment)
+        report = file.read()
+    if not report or status == -signal.SIGKILL:
+        report = "CANNOT TELL: it was killed or an import failed"
+    verdict, *details = report.splitlines()
+    if status < 0:
+        verdict += f" ({signal.Signals(-status).name})"
+    print(*details, verdict, sep="\n")
     sys.exit({"RIGHT": 0, "BUG": 1}.get(verdict.partition(":")[0], 125))

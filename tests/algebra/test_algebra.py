@@ -1,6 +1,7 @@
 """Each operation of the layout algebra against its definition. `cutecheck hunt` tries many more inputs."""
 
 from cutecheck.cases.algebra.operations import algebra_case
+from cutecheck.cases.algebra.snippets import SnippetCheck
 from cutecheck.cases.selecting import each
 from cutecheck.oracle.algebra import Layout
 
@@ -41,6 +42,6 @@ CASES = [
 ]
 
 
-@each("layout", CASES)
-def test_layouts(case):
-    case.check()
+@each(SnippetCheck, CASES)
+def test_layouts(check, verify):
+    verify(check)

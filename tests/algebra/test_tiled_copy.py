@@ -1,6 +1,7 @@
 """Which elements each thread of a tiled copy moves."""
 
 from cutecheck.cases.algebra.partitions import CopyAtom, block_copy, layout_copy, operand_copy
+from cutecheck.cases.algebra.snippets import SnippetCheck
 from cutecheck.cases.mma.mma_sync import warp_mma
 from cutecheck.cases.selecting import each
 from cutecheck.oracle.algebra import Layout
@@ -24,6 +25,6 @@ CASES = [
 ]
 
 
-@each("layout", CASES)
-def test_layouts(case):
-    case.check()
+@each(SnippetCheck, CASES)
+def test_layouts(check, verify):
+    verify(check)

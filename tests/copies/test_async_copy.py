@@ -2,18 +2,21 @@
 
 from cutecheck.cases.copies.warp_copies import ASYNC_CASES
 from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck
+from cutecheck.check.kinds.values import ValuesCheck
 
 
-@each("layout", ASYNC_CASES)
-def test_layouts(case, check_layouts):
-    check_layouts(case)
+@each(LayoutCheck, ASYNC_CASES)
+def test_layouts(check, verify):
+    verify(check)
 
 
-@each("compile", ASYNC_CASES)
-def test_ptx(case, check_ptx):
-    check_ptx(case)
+@each(PtxCheck, ASYNC_CASES)
+def test_ptx(check, verify):
+    verify(check)
 
 
-@each("run", ASYNC_CASES)
-def test_values(case, check_run):
-    check_run(case)
+@each(ValuesCheck, ASYNC_CASES)
+def test_values(check, verify):
+    verify(check)

@@ -2,23 +2,26 @@
 
 from cutecheck.cases.mma.mma_sync import MMA_SYNC_CASES
 from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck, WiringCheck
+from cutecheck.check.kinds.values import ValuesCheck
 
 
-@each("layout", MMA_SYNC_CASES)
-def test_layouts(case, check_layouts):
-    check_layouts(case)
+@each(LayoutCheck, MMA_SYNC_CASES)
+def test_layouts(check, verify):
+    verify(check)
 
 
-@each("compile", MMA_SYNC_CASES)
-def test_ptx(case, check_ptx):
-    check_ptx(case)
+@each(PtxCheck, MMA_SYNC_CASES)
+def test_ptx(check, verify):
+    verify(check)
 
 
-@each("compile", MMA_SYNC_CASES)
-def test_wiring(case, check_wiring):
-    check_wiring(case)
+@each(WiringCheck, MMA_SYNC_CASES)
+def test_wiring(check, verify):
+    verify(check)
 
 
-@each("run", MMA_SYNC_CASES)
-def test_values(case, check_run):
-    check_run(case)
+@each(ValuesCheck, MMA_SYNC_CASES)
+def test_values(check, verify):
+    verify(check)

@@ -2,8 +2,9 @@
 
 from cutecheck.cases.mma.mma_sync import SPARSE_CASES
 from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.ptx import PtxCheck
 
 
-@each("compile", SPARSE_CASES)
-def test_ptx(case, check_ptx):
-    check_ptx(case)
+@each(PtxCheck, SPARSE_CASES)
+def test_ptx(check, verify):
+    verify(check)

@@ -2,6 +2,9 @@
 
 from cutecheck.cases.gemm.matmul import PipelineCase
 from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck
+from cutecheck.check.kinds.values import ValuesCheck
 from kernels.gemm.pipeline import Pipeline
 
 CASES = [
@@ -15,16 +18,16 @@ CASES = [
 ]
 
 
-@each("layout", CASES)
-def test_layouts(case, check_layouts):
-    check_layouts(case)
+@each(LayoutCheck, CASES)
+def test_layouts(check, verify):
+    verify(check)
 
 
-@each("compile", CASES)
-def test_ptx(case, check_ptx):
-    check_ptx(case)
+@each(PtxCheck, CASES)
+def test_ptx(check, verify):
+    verify(check)
 
 
-@each("run", CASES)
-def test_values(case, check_run):
-    check_run(case)
+@each(ValuesCheck, CASES)
+def test_values(check, verify):
+    verify(check)

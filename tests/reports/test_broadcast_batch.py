@@ -4,6 +4,8 @@ from itertools import product
 
 from cutecheck.cases.gemm.matmul import BatchedMmaCase, PipelineCase
 from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.ptx import PtxCheck
+from cutecheck.check.kinds.values import ValuesCheck
 from kernels.gemm.batched_mma import BatchedMma
 from kernels.gemm.pipeline import Pipeline
 
@@ -18,11 +20,11 @@ CASES = [
 ]
 
 
-@each("compile", CASES)
-def test_ptx(case, check_ptx):
-    check_ptx(case)
+@each(PtxCheck, CASES)
+def test_ptx(check, verify):
+    verify(check)
 
 
-@each("run", CASES)
-def test_values(case, check_run):
-    check_run(case)
+@each(ValuesCheck, CASES)
+def test_values(check, verify):
+    verify(check)

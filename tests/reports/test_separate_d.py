@@ -5,6 +5,8 @@ from itertools import product
 from cutecheck.cases.mma.mma_sync import AllOnesCase, MmaSyncCase
 from cutecheck.cases.mma.wgmma import WgmmaCase
 from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.ptx import PtxCheck
+from cutecheck.check.kinds.values import ValuesCheck
 from kernels.mma.mma_sync import MmaSync
 from kernels.mma.wgmma import Wgmma
 
@@ -19,11 +21,11 @@ CASES = [
 ]
 
 
-@each("compile", CASES)
-def test_ptx(case, check_ptx):
-    check_ptx(case)
+@each(PtxCheck, CASES)
+def test_ptx(check, verify):
+    verify(check)
 
 
-@each("run", CASES)
-def test_values(case, check_run):
-    check_run(case)
+@each(ValuesCheck, CASES)
+def test_values(check, verify):
+    verify(check)

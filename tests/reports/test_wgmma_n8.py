@@ -5,16 +5,18 @@ test_wgmma.py compares C's layout with the manual for every N, and notes where C
 
 from cutecheck.cases.mma.wgmma import WGMMA_CASES
 from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.ptx import PtxCheck
+from cutecheck.check.kinds.values import ValuesCheck
 
 NARROWEST = ("wgmma.m64n8k16.f32.f16.f16-ss-k.k", "wgmma.m64n8k32.f32.e4m3.e4m3-ss")
 CASES = [case for case in WGMMA_CASES if case.id.startswith(NARROWEST)]
 
 
-@each("compile", CASES)
-def test_ptx(case, check_ptx):
-    check_ptx(case)
+@each(PtxCheck, CASES)
+def test_ptx(check, verify):
+    verify(check)
 
 
-@each("run", CASES)
-def test_values(case, check_run):
-    check_run(case)
+@each(ValuesCheck, CASES)
+def test_values(check, verify):
+    verify(check)

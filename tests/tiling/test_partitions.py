@@ -1,6 +1,7 @@
 """Each thread's coordinates in tilings of the atoms that test_tiled_mma.py does not have."""
 
 from cutecheck.cases.algebra.partitions import mma_partition
+from cutecheck.cases.algebra.snippets import SnippetCheck
 from cutecheck.cases.selecting import each
 from cutecheck.oracle.instructions import Mma, every_mma
 from cutecheck.oracle.partitions import AtomTiling
@@ -18,6 +19,6 @@ TILINGS = [
 ]
 
 
-@each("layout", [mma_partition(tiling, operand, (2, 2, 2)) for tiling in TILINGS for operand in "ABC"])
-def test_layouts(case):
-    case.check()
+@each(SnippetCheck, [mma_partition(tiling, operand, (2, 2, 2)) for tiling in TILINGS for operand in "ABC"])
+def test_layouts(check, verify):
+    verify(check)

@@ -2,23 +2,26 @@
 
 from cutecheck.cases.mma.wgmma import WGMMA_CASES, WGMMA_SAMPLE
 from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck, WiringCheck
+from cutecheck.check.kinds.values import ValuesCheck
 
 
-@each("layout", WGMMA_CASES)
-def test_layouts(case, check_layouts):
-    check_layouts(case)
+@each(LayoutCheck, WGMMA_CASES)
+def test_layouts(check, verify):
+    verify(check)
 
 
-@each("compile", WGMMA_CASES, WGMMA_SAMPLE)
-def test_ptx(case, check_ptx):
-    check_ptx(case)
+@each(PtxCheck, WGMMA_CASES, WGMMA_SAMPLE)
+def test_ptx(check, verify):
+    verify(check)
 
 
-@each("compile", [case for case in WGMMA_CASES if case.id in WGMMA_SAMPLE])
-def test_wiring(case, check_wiring):
-    check_wiring(case)
+@each(WiringCheck, [case for case in WGMMA_CASES if case.id in WGMMA_SAMPLE])
+def test_wiring(check, verify):
+    verify(check)
 
 
-@each("run", WGMMA_CASES, WGMMA_SAMPLE)
-def test_values(case, check_run):
-    check_run(case)
+@each(ValuesCheck, WGMMA_CASES, WGMMA_SAMPLE)
+def test_values(check, verify):
+    verify(check)

@@ -25,10 +25,15 @@ class Mutant:
 
 
 def wrapped(name: str, fault: Callable[..., Any]) -> Plant:
-    """Replace a function, method or property under `cutlass.cute`. `fault` gets the real one first."""
+    """Replace a function, method or property under `cutlass.cute`, or one whose name starts with `cutlass.`.
+
+    `fault` gets the real one first.
+    """
 
     def plant(_: Path) -> None:
-        path, _dot, attribute = f"cutlass.cute.{name}".rpartition(".")
+        path, _dot, attribute = (name if name.startswith("cutlass.") else f"cutlass.cute.{name}").rpartition(
+            "."
+        )
         owner = pkgutil.resolve_name(path)
         real = getattr(owner, attribute)
         if isinstance(real, property):

@@ -39,6 +39,9 @@ class AlgebraCase(SnippetCase):
             return answers.numbers_at_run_time(self.kernel.function(), self.kernel.run_time)
         return answers.on_leaves(int, answers.numbers_of(self.kernel.function()(())))
 
+    def points(self) -> int:
+        return int(np.isfinite(self.definition.values).sum())
+
     def fault(self, answer: Any) -> str:
         return answers.result_fault(answer, **self.expected())
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from cutecheck.cases.algebra.operations import as_source
 from cutecheck.cases.algebra.snippets import TRACED, ScriptedCheck, SnippetCase
+from cutecheck.check.tables import table_source
 from cutecheck.oracle.algebra import IllegalError, Layout
 from cutecheck.oracle.partitions import AtomTiling, blocks_by_thread, matrix_rows, repeated, share_of_layout
 from cutecheck.oracle.tiling import AXES
@@ -42,12 +43,13 @@ class PartitionCase(SnippetCase):
     def answer(self) -> Any:
         return answers.shares_of(self.kernel.function()(()))
 
+    def points(self) -> int:
+        return self.share[..., 0].size
+
     def fault(self, answer: Any) -> str:
         return answers.share_fault(answer, self.sizes, self._first_miss(answer))
 
     def scripted_check(self) -> ScriptedCheck:
-        from cutecheck.export.tables import table_source
-
         threads = len(self.share)
         rows, columns = (table_source(self.share[..., axis]) for axis in (0, 1))
         control = [TRACED, "    shares_of([cute.make_identity_tensor((2, 3))])"]
@@ -207,12 +209,12 @@ def _op_source(tiling: AtomTiling) -> list[str]:
     if mma.family == "fma":
         return [f"op = cute.nvgpu.MmaUniversalOp({a})"]
     if mma.family == "mma":
-        name = {1: "FP8", 2: "F16BF16", 4: "TF32"}[mma.input_size]
+        name = {8: "FP8", 16: "F16BF16", 32: "TF32"}[mma.input_bits]
         return [
             f"op = cute.nvgpu.warp.Mma{name}Op({'' if mma.a == 'tf32' else f'{a}, {accumulator}, '}{shape})"
         ]
     name, inputs = (
-        ("F16BF16", a) if mma.input_size == 2 else ("I8" if mma.accumulator == "s32" else "F8", f"{a}, {b}")
+        ("F16BF16", a) if mma.input_bits == 16 else ("I8" if mma.accumulator == "s32" else "F8", f"{a}, {b}")
     )
     return [
         'home = cute.nvgpu if hasattr(cute.nvgpu, "OperandMajorMode") else cute.nvgpu.warpgroup',

@@ -7,13 +7,18 @@ from functools import partial
 
 import numpy as np
 
+from cutecheck.base.targets import Capability
 from cutecheck.cases.mma.wgmma import ASYNC_PROXY_FENCE, swizzled_tables
+from cutecheck.cases.watching import TENSOR_CORE_PTX
 from cutecheck.check.case import Arrays, Case, Operand, Trial
+from cutecheck.check.claim import Check, ExpectedBug
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck
+from cutecheck.check.kinds.values import ValuesCheck
 from cutecheck.oracle.data import distinct_bits
 from cutecheck.oracle.formats import FORMATS, bits
 from cutecheck.oracle.shared_memory import SWIZZLES
 from cutecheck.oracle.tma import REDUCTIONS, box_counts, box_images, covered_shape
-from cutecheck.results.record import Depth
 from kernels.copies.tma_copy import TmaCopy
 
 LOADS = ("load", "multicast")
@@ -79,11 +84,20 @@ class TmaCase(Case):
             Operand("shared", self.dtype, images, axes=("block", "element")),
         )
 
+    def checks(self) -> list[Check]:
+        compares_signed = self.dtype == "s32" and self.kernel.kind in ("min", "max")
+        unsigned = ExpectedBug("tma_int32_min_max_unsigned", f"^tensor: .*: {AS_UNSIGNED}\n")
+        return [
+            LayoutCheck(self, self.expected_layouts),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx),
+            ValuesCheck(self, self.trials, bugs=[unsigned] if compares_signed else []),
+        ]
+
     def expected_layouts(self) -> Arrays:
         box = self.kernel.box
         return swizzled_tables("box", np.arange(math.prod(box)).reshape(box).T, self.kernel.swizzle)
 
-    def expected_ptx(self) -> list[str]:
+    def expected_ptx(self, target: str) -> list[str]:
         kind, rank = self.kernel.kind, len(self.kernel.box)
         if kind in LOADS:
             size = math.prod(self.kernel.box) * FORMATS[self.dtype].size
@@ -101,7 +115,7 @@ class TmaCase(Case):
             "cp.async.bulk.wait_group 0",
         ]
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
+    def trials(self, card: Capability) -> Iterator[Trial]:
         kind, covered = self.kernel.kind, covered_shape(self.shape, self.kernel.box)
         if kind in LOADS:
             tensor = distinct_bits(self.rng(), self.dtype, self.shape)
@@ -121,10 +135,6 @@ class TmaCase(Case):
             yield Trial(
                 "random", {**inputs, "tensor": old}, {"tensor": reduce(old, new)}, suspects=lambda: suspects
             )
-
-    def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
-        meets = depth == "run" and self.dtype == "s32" and self.kernel.kind in ("min", "max")
-        return [("tma_int32_min_max_unsigned", f"^tensor: .*: {AS_UNSIGNED}\n")] if meets else []
 
     def _values(self, shape: tuple[int, ...]) -> np.ndarray:
         rng, format_ = self.rng(), FORMATS[self.dtype]

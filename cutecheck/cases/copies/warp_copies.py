@@ -6,7 +6,13 @@ from itertools import product
 
 import numpy as np
 
+from cutecheck.base.targets import Capability
+from cutecheck.cases.watching import TENSOR_CORE_PTX
 from cutecheck.check.case import Arrays, Case, Operand, Trial
+from cutecheck.check.claim import Check
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck, WiringCheck
+from cutecheck.check.kinds.values import ValuesCheck
 from cutecheck.oracle.data import distinct_bits
 from cutecheck.oracle.fragments import matrix_copy_map, to_fragments
 from kernels.copies.async_copy import AsyncCopy
@@ -41,11 +47,19 @@ class MatrixCopyCase(Case):
         )
         return Operand("rows", "s32", (32,)), Operand("shared", "f16", (32, 8)), registers
 
+    def checks(self) -> list[Check]:
+        return [
+            LayoutCheck(self, self.expected_layouts),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx),
+            WiringCheck(self, self.expected_wiring),
+            ValuesCheck(self, self.trials),
+        ]
+
     def expected_layouts(self) -> Arrays:
         lane, column = np.indices((32, 8))
         return {"rows": lane % (8 * self.kernel.matrices) * 8 + column, "registers": self.where @ (8, 1)}
 
-    def expected_ptx(self) -> list[str]:
+    def expected_ptx(self, target: str) -> list[str]:
         opcode, registers = self.id.replace(".m8n8", ".sync.aligned.m8n8"), f"{{{self.kernel.matrices}}}"
         if self.kernel.direction == "ld":
             return [BLOCK_BARRIER, f"{opcode}.b16 {registers} []"]
@@ -57,7 +71,7 @@ class MatrixCopyCase(Case):
             return ["ldmatrix takes", f"registers gets {registers.thread_words('out1.')}"]
         return [f"stmatrix takes {registers.thread_words()}", "*"]
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
+    def trials(self, card: Capability) -> Iterator[Trial]:
         rng = self.rng()
         rows, (shared, others) = rng.permutation(32), distinct_bits(rng, "f16", (2, 32, 8))
         inputs = {"rows": rows, "shared": shared}
@@ -92,14 +106,21 @@ class AsyncCopyCase(Case):
         shared = Operand("shared", "f16", (64, values), axes=("slot", "value"))
         return Operand("slots", "s32", (32,)), Operand("source", "f16", (32, values)), shared
 
+    def checks(self) -> list[Check]:
+        return [
+            LayoutCheck(self, self.expected_layouts),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx),
+            ValuesCheck(self, self.trials),
+        ]
+
     def expected_layouts(self) -> Arrays:
         return dict.fromkeys(("source", "target"), np.arange(self.kernel.size // 2)[None])
 
-    def expected_ptx(self) -> list[str]:
+    def expected_ptx(self, target: str) -> list[str]:
         copy = f"cp.async.{self.kernel.cache}.shared.global [] [] {self.kernel.size} {self.kernel.size}"
         return [BLOCK_BARRIER, copy, "cp.async.commit_group", "cp.async.wait_group 0", BLOCK_BARRIER]
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
+    def trials(self, card: Capability) -> Iterator[Trial]:
         rng = self.rng()
         source, background = np.split(distinct_bits(rng, "f16", (96, self.kernel.size // 2)), [32])
         slots, shared = rng.permutation(64)[:32], background.copy()

@@ -1,16 +1,23 @@
 """Whole batched products, D[l] = A[l] @ B[l].T, exact on integers."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from cutecheck.base.targets import Capability
 from cutecheck.cases.copies.tma import MBARRIER_FENCE, padded_strides, tma_load_line
+from cutecheck.cases.gemm.products import ProductValues
 from cutecheck.cases.mma.mma_sync import mma_sync_line, warp_mma
 from cutecheck.cases.mma.wgmma import swizzled_tables, wgmma_lines
+from cutecheck.cases.watching import TENSOR_CORE_PTX
 from cutecheck.check.case import Arrays, Case, Operand, Trial
+from cutecheck.check.claim import Check
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck
 from cutecheck.oracle.arithmetic import exact_product
 from cutecheck.oracle.data import integer_rounds
 from cutecheck.oracle.formats import FORMATS
@@ -31,8 +38,8 @@ class MatmulCase(Case):
     dynamic: bool = True
 
     @property
-    def mma(self) -> Mma:
-        raise NotImplementedError
+    @abstractmethod
+    def mma(self) -> Mma: ...
 
     @property
     def needs(self) -> str:
@@ -61,7 +68,7 @@ class MatmulCase(Case):
         types = (self.mma.a, self.mma.b, self.output_type)
         return tuple(map(self._operand, shapes, shapes.values(), types, (*self.majors, "k")))
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
+    def trials(self, card: Capability) -> Iterator[Trial]:
         inputs = self.operands()[:2]
         stored = [(x.shape[0] if x.strides[0] else 1, *x.shape[1:]) for x in inputs]
         types, k = [x.dtype for x in inputs], self.problem[3]
@@ -104,7 +111,10 @@ class BatchedMmaCase(MatmulCase):
     def instruction(self) -> str:
         return "batched mma.sync"
 
-    def expected_ptx(self) -> list[str]:
+    def checks(self) -> list[Check]:
+        return [PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx), ProductValues(self, self.trials)]
+
+    def expected_ptx(self, target: str) -> list[str]:
         return [mma_sync_line(self.mma)]
 
 
@@ -116,7 +126,7 @@ def stacked_accumulators(mma: Mma, rows: int) -> np.ndarray:
 
 def ring_tables(name: str, mma: Mma, shape: tuple[int, int, int], major: str, swizzle: int) -> Arrays:
     """Of shared memory as (M or N, K, stage)."""
-    stage = tile_offsets(*shape[:2], mma.input_size, major, swizzle) // mma.input_size
+    stage = tile_offsets(*shape[:2], FORMATS[mma.a].size, major, swizzle) // FORMATS[mma.a].size
     return swizzled_tables(name, stage[..., None] + stage.size * np.arange(shape[2]), swizzle)
 
 
@@ -161,6 +171,13 @@ class PipelineCase(MatmulCase):
         axes = ("batch", "tile of M", "tile of N", "tile of K")
         return (*super().operands(), Operand("loads issued", "s32", shape, dynamic=self.dynamic, axes=axes))
 
+    def checks(self) -> list[Check]:
+        return [
+            LayoutCheck(self, self.expected_layouts),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx),
+            ProductValues(self, self.trials),
+        ]
+
     def expected_layouts(self) -> Arrays:
         (m, n, k), kernel = self.kernel.tile, self.kernel
         tables = {"C": stacked_accumulators(self.mma, m)}
@@ -168,7 +185,7 @@ class PipelineCase(MatmulCase):
             tables |= ring_tables(name, self.mma, (rows, k, kernel.stages), major, kernel.swizzle)
         return tables
 
-    def expected_ptx(self) -> list[str] | set[str]:
+    def expected_ptx(self, target: str) -> list[str] | set[str]:
         m, n, k = self.kernel.tile
         barriers = ["mbarrier.init.b64 [] 1", f"mbarrier.init.b64 [] {2 * m}"] * self.kernel.stages
         ranks = [3 if x.strides[0] and (x.dynamic or x.shape[0] > 1) else 2 for x in self.operands()[:2]]
@@ -182,13 +199,25 @@ class PipelineCase(MatmulCase):
         # The DSL cuts any other tile into as many boxes as it likes.
         return lines if self.majors == ("k", "k") and self.kernel.swizzle == 2 * k else set(lines)
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
-        """Each tile is loaded exactly once, and none past the last."""
+    def trials(self, card: Capability) -> Iterator[Trial]:
         none = np.zeros(self.operands()[3].shape, np.int32)
-        once = none + (np.arange(none.shape[3]) < self.tile_counts[2])
-        for trial in super().trials():
-            inputs, expected = (
-                {**trial.inputs, "loads issued": none},
-                {**trial.expected, "loads issued": once},
+        loads = {"loads issued": none + self.loads()}
+        for trial in super().trials(card):
+            yield replace(
+                trial, inputs={**trial.inputs, "loads issued": none}, expected={**trial.expected, **loads}
             )
-            yield Trial(trial.name, inputs, expected, suspects=trial.suspects)
+
+    def loads(self) -> np.ndarray:
+        """Each tile of K is loaded exactly once, and none past the last."""
+        return np.arange(self.tile_counts[2] + self.kernel.stages) < self.tile_counts[2]
+
+
+@dataclass(frozen=True)
+class OverrunningPipelineCase(PipelineCase):
+    """Its kernel loads past the last tile on purpose, and the record must show just those loads."""
+
+    def loads(self) -> np.ndarray:
+        tiles, stages = self.tile_counts[2], self.kernel.stages
+        tile = np.arange(tiles + stages)
+        extra = tile < stages if self.kernel.fault == "overfill" else tile >= max(tiles, stages)
+        return super().loads() | extra

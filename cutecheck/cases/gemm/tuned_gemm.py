@@ -4,8 +4,13 @@ from dataclasses import dataclass
 
 from cutecheck.cases.copies.tma import MBARRIER_FENCE, tma_load_line
 from cutecheck.cases.gemm.matmul import RELEASE, WAIT, MatmulCase, ring_tables, stacked_accumulators
+from cutecheck.cases.gemm.products import ProductValues
 from cutecheck.cases.mma.wgmma import ASYNC_PROXY_FENCE, WGMMA_COMMIT, WGMMA_FENCE, WGMMA_WAIT, wgmma_line
+from cutecheck.cases.watching import TENSOR_CORE_PTX
 from cutecheck.check.case import Arrays
+from cutecheck.check.claim import Check
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck
 from cutecheck.oracle.instructions import Mma, every_mma
 from kernels.gemm.tuned_gemm import TunedGemm
 
@@ -48,13 +53,20 @@ class TunedGemmCase(MatmulCase):
     def k_step(self) -> int:
         return self.kernel.tile_k
 
+    def checks(self) -> list[Check]:
+        return [
+            LayoutCheck(self, self.expected_layouts),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx),
+            ProductValues(self, self.trials),
+        ]
+
     def expected_layouts(self) -> Arrays:
         tables = {"C": stacked_accumulators(self.mma, self.kernel.tile[0])}
         for name, rows in zip(("sA", "sB"), self.kernel.tile, strict=True):
             tables |= ring_tables(name, self.mma, (rows, self.k_step, self.kernel.stages), "k", 128)
         return tables
 
-    def expected_ptx(self) -> list[str]:
+    def expected_ptx(self, target: str) -> list[str]:
         kernel = self.kernel
         barriers = [
             "mbarrier.init.b64 [] 1",

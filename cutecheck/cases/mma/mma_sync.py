@@ -5,18 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutecheck.cases.mma.single_mma import SingleMmaCase
+from cutecheck.base.targets import Capability, parse_target
+from cutecheck.cases.mma.single_mma import SingleMmaCase, SingleMmaValues
+from cutecheck.cases.watching import TENSOR_CORE_PTX
 from cutecheck.check.case import Arrays, Case, Operand, Trial
+from cutecheck.check.claim import Check, ExpectedBug
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck, WiringCheck
+from cutecheck.check.kinds.values import ValuesCheck
 from cutecheck.oracle.arithmetic import fused_multiply_add
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.fragments import column_major, fragment_map
 from cutecheck.oracle.instructions import Mma, dsl_mmas, every_mma
-from cutecheck.results.record import Depth
 from kernels.mma.mma_sync import MmaSync
 from kernels.mma.sparse_mma import SparseMma
 from kernels.mma.universal_mma import UniversalMma
 
 WARP = "cutlass.cute.nvgpu.warp"
+LOST_MMA = r"^the PTX lacks mma\.sync\S+( \{\d\})+\n"
 NEVER_WRITTEN = r"^D: (\S+) of \1 values are wrong: they were never written"
 
 
@@ -30,8 +36,8 @@ def warp_mma_api(inputs: str) -> tuple[str, ...]:
 
 def mma_sync_line(mma: Mma) -> str:
     """The instruction, with the registers of D, A, B and C."""
-    sizes = {"A": mma.input_size, "B": mma.input_size, "C": FORMATS[mma.accumulator].size}
-    counts = (fragment_map(mma, name).shape[1] * sizes[name] // 4 for name in "CABC")
+    widths = {"A": mma.input_bits, "B": mma.input_bits, "C": FORMATS[mma.accumulator].bits}
+    counts = (fragment_map(mma, name).shape[1] * widths[name] // 32 for name in "CABC")
     return " ".join([mma.opcode, *(f"{{{count}}}" for count in counts)])
 
 
@@ -55,11 +61,22 @@ class MmaSyncCase(SingleMmaCase):
     def api(self) -> tuple[str, ...]:
         return (*super().api, *warp_mma_api(self.mma.a))
 
+    def checks(self) -> list[Check]:
+        def lost(symptom: str) -> list[ExpectedBug]:
+            return [ExpectedBug("mma_sync_separate_d_lost", symptom)] if self.kernel.separate_d else []
+
+        return [
+            LayoutCheck(self, self.expected_layouts),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx, bugs=lost(LOST_MMA)),
+            WiringCheck(self, self.expected_wiring),
+            SingleMmaValues(self, self.trials, bugs=lost(NEVER_WRITTEN)),
+        ]
+
     def expected_layouts(self) -> Arrays:
         a, b, c = map(self.where, "ABC")
         return {"A": column_major(a, 16), "B": column_major(b[..., ::-1], 8), "C": column_major(c, 16)}
 
-    def expected_ptx(self) -> list[str]:
+    def expected_ptx(self, target: str) -> list[str]:
         return [mma_sync_line(self.mma)]
 
     def expected_wiring(self) -> list[str]:
@@ -68,10 +85,6 @@ class MmaSyncCase(SingleMmaCase):
             f"mma takes {' '.join(x.thread_words() for x in inputs)}",
             f"D gets {d.thread_words('out1.')}",
         ]
-
-    def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
-        symptom = {"compile": r"^the PTX lacks mma\.sync\S+( \{\d\})+\n", "run": NEVER_WRITTEN}.get(depth)
-        return [("mma_sync_separate_d_lost", symptom)] if symptom and self.kernel.separate_d else []
 
 
 @dataclass(frozen=True)
@@ -82,7 +95,7 @@ class AllOnesCase(MmaSyncCase):
     def id(self) -> str:
         return f"{super().id}-ones"
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
+    def trials(self, card: Capability) -> Iterator[Trial]:
         fillings = zip(self.operands(), (1, 1, 0, self.mma.k), strict=True)
         *inputs, d = ((x.name, np.full(x.shape, value, FORMATS[x.dtype].storage)) for x, value in fillings)
         yield Trial("ones", dict(inputs), dict([d]))
@@ -113,12 +126,13 @@ class SparseMmaCase(Case):
         a, b = (Operand(name, self.mma.a, (32, self.mma.k // 4)) for name in "AB")
         return a, Operand("E", "u32", (32, 1)), b, Operand("D", self.mma.accumulator, (32, 4))
 
-    def expected_ptx(self) -> list[str]:
+    def checks(self) -> list[Check]:
+        missing = ExpectedBug("sparse_mma_atom_missing", "has no attribute 'MmaAtomSM80SparseType'")
+        return [PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx, bugs=[missing])]
+
+    def expected_ptx(self, target: str) -> list[str]:
         inputs, sums = f"{{{self.mma.k // 8}}}", f"{{{FORMATS[self.mma.accumulator].size}}}"
         return [f"{self.mma.opcode} {sums} {inputs} {inputs} {sums} r 0x0"]
-
-    def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
-        return [("sparse_mma_atom_missing", "has no attribute 'MmaAtomSM80SparseType'")]
 
 
 @dataclass(frozen=True)
@@ -136,13 +150,22 @@ class UniversalMmaCase(Case):
     def operands(self) -> tuple[Operand, ...]:
         return tuple(Operand(name, self.kernel.dtype, (128,), axes=("thread",)) for name in "ABCD")
 
+    def checks(self) -> list[Check]:
+        return [
+            LayoutCheck(self, self.expected_layouts),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx),
+            ValuesCheck(self, self.trials),
+        ]
+
     def expected_layouts(self) -> Arrays:
         return {name: np.zeros((1, 1), int) for name in "ABC"}
 
-    def expected_ptx(self) -> list[str]:
-        return [f"fma.rn.{'f64' if self.kernel.dtype == 'f64' else 'f32'} r r r r"]
+    def expected_ptx(self, target: str) -> list[str]:
+        """An f16 is worked in f32. From sm_100 the instruction itself widens the factors."""
+        widens = self.kernel.dtype == "f16" and parse_target(target).capability >= (10, 0)
+        return [f"fma.rn.{'f64' if self.kernel.dtype == 'f64' else 'f32.f16' if widens else 'f32'} r r r r"]
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
+    def trials(self, card: Capability) -> Iterator[Trial]:
         a, b, c = FORMATS[self.kernel.dtype].encode(self.rng().standard_normal((3, 128)))
         yield Trial("normal", {"A": a, "B": b, "C": c}, {"D": fused_multiply_add(self.kernel.dtype, a, b, c)})
 

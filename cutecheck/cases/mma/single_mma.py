@@ -1,17 +1,31 @@
 """What the cases of one `mma.sync` and of one WGMMA share: their data, and their reference."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from cutecheck.base.targets import Capability
 from cutecheck.check.case import Arrays, Case, Operand, Trial
-from cutecheck.oracle.arithmetic import exact_product, multiply_accumulate, reference_and_bound
+from cutecheck.check.kinds.values import ValuesCheck
+from cutecheck.check.packing import Packed, pack
+from cutecheck.oracle.arithmetic import (
+    CONFIRMED_CAPABILITIES,
+    exact_product,
+    multiply_accumulate,
+    reference_and_bound,
+)
 from cutecheck.oracle.data import FLOAT_KINDS, float_operands, integer_rounds
+from cutecheck.oracle.families.family import FP8
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.fragments import fragment_map, to_fragments
-from cutecheck.oracle.instructions import FP8, Mma
+from cutecheck.oracle.instructions import Mma
+
+UNCONFIRMED = (
+    "This GPU's arithmetic is not confirmed to the bit: integers were exact, other data within a bound."
+)
 
 
 @dataclass(frozen=True)
@@ -19,8 +33,8 @@ class SingleMmaCase(Case):
     """Its kernel has the fields `k`, `call`, `separate_d` and `zero_c`, and takes A, B, C and D."""
 
     @property
-    def mma(self) -> Mma:
-        raise NotImplementedError
+    @abstractmethod
+    def mma(self) -> Mma: ...
 
     @property
     def needs(self) -> str:
@@ -59,21 +73,36 @@ class SingleMmaCase(Case):
             partial_a[:, k : k + self.mma.k] = 0
             yield f"K block {k // self.mma.k} (k = {k} to {k + self.mma.k - 1}) is missing", partial_a, b
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
+    def trials(self, card: Capability) -> Iterator[Trial]:
         where = self.where("C")
         for name, (a, b, c) in self._data():
             inputs = {**self.packed(a, b), "C": to_fragments(c, where)}
             c = np.zeros_like(c) if self.kernel.zero_c else c
-            portable, bounds = name not in FLOAT_KINDS, {}
+            trial = Trial(name, inputs, {}, suspects=partial(self._suspects, a, b, c))
             if name.startswith("integers"):
                 d = FORMATS[self.mma.accumulator].encode(exact_product(a, b) + c)
-            elif portable or arithmetic_confirmed:
+            elif name not in FLOAT_KINDS:
                 d = multiply_accumulate(self.mma, a, b, c)
+            elif card in CONFIRMED_CAPABILITIES:
+                d, trial = multiply_accumulate(self.mma, a, b, c), replace(trial, only_on=card)
             else:
                 d, bound = reference_and_bound(self.mma, a, b, c)
-                bounds = {"D": to_fragments(bound, where)}
-            suspects = partial(self._suspects, a, b, c)
-            yield Trial(name, inputs, {"D": to_fragments(d, where)}, bounds, suspects, portable)
+                trial = replace(trial, bounds={"D": to_fragments(bound, where)}, note=UNCONFIRMED)
+            yield replace(trial, expected={"D": to_fragments(d, where)})
+
+    def small_trial(self, reach: int) -> Trial:
+        """Integers up to `reach`, which take little room in a script."""
+        mma, rng, where = self.mma, self.rng(), self.where("C")
+
+        def drawn(dtype: str, shape: tuple[int, int]) -> np.ndarray:
+            digits = np.arange(1, 2 * reach + 1) if dtype[0] == "u" else np.r_[-reach:0, 1 : reach + 1]
+            return FORMATS[dtype].encode(rng.choice(digits, shape).astype(np.float64))
+
+        a, b = drawn(mma.a, (mma.m, self.kernel.k)), drawn(mma.b, (self.kernel.k, mma.n))
+        c = drawn(mma.accumulator, (mma.m, mma.n))
+        d = FORMATS[mma.accumulator].encode(exact_product(a, b) + (0 if self.kernel.zero_c else c))
+        inputs = {**self.packed(a, b), "C": to_fragments(c, where)}
+        return Trial("small integers", inputs, {"D": to_fragments(d, where)})
 
     def _data(self) -> Iterator[tuple[str, list[np.ndarray]]]:
         mma, rng, k = self.mma, self.rng(), self.kernel.k
@@ -91,3 +120,15 @@ class SingleMmaCase(Case):
         faults = [(label, x, y, c) for label, x, y in self.misreadings(a, b)]
         for label, *operands in [*faults, ("C was not added", a, b, np.zeros_like(c))]:
             yield label, {"D": to_fragments(multiply_accumulate(self.mma, *operands), self.where("C"))}
+
+
+@dataclass(frozen=True)
+class SingleMmaValues(ValuesCheck):
+    case: SingleMmaCase
+
+    def when_too_large(self, first: Trial, data: str | None) -> Packed:
+        for reach in (3, 2, 1) if data is None else ():
+            remark = "Its integers are smaller than the test's, for size."
+            if (smaller := pack(self.case, [self.case.small_trial(reach)], remark)).fits:
+                return smaller
+        return super().when_too_large(first, data)

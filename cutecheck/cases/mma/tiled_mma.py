@@ -6,8 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutecheck.base.targets import Capability
 from cutecheck.cases.mma.mma_sync import mma_sync_line, warp_mma, warp_mma_api
+from cutecheck.cases.watching import TENSOR_CORE_PTX
 from cutecheck.check.case import Arrays, Case, Operand, Trial
+from cutecheck.check.claim import Check
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck
+from cutecheck.check.kinds.values import ValuesCheck
 from cutecheck.oracle.data import integer_rounds
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.fragments import column_major
@@ -70,6 +76,13 @@ class TiledMmaCase(Case):
             Operand("D", self.kernel.accumulator, held["C"].shape[:2], axes=axes[:2], coordinates=held["C"]),
         )
 
+    def checks(self) -> list[Check]:
+        return [
+            LayoutCheck(self, self.expected_layouts),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx),
+            ValuesCheck(self, self.trials),
+        ]
+
     def expected_layouts(self) -> Arrays:
         tiling, tables = self.tiling, self.coordinates()
         lane, *place = np.indices((32, *tiling.warps))
@@ -83,11 +96,11 @@ class TiledMmaCase(Case):
             tables |= {f"partition shape {name}": compact, f"fragment shape {name}": compact}
         return tables
 
-    def expected_ptx(self) -> list[str]:
+    def expected_ptx(self, target: str) -> list[str]:
         per_step = math.prod(self.tiling.atom) * math.prod(self.kernel.warps)
         return [mma_sync_line(self.tiling.mma)] * (math.prod(self.kernel.problem) // per_step)
 
-    def trials(self, arithmetic_confirmed: bool = True) -> Iterator[Trial]:
+    def trials(self, card: Capability) -> Iterator[Trial]:
         (m, n, k), result = self.kernel.problem, FORMATS[self.kernel.accumulator]
         held = {
             f"coordinates in {name}": where.astype(np.int32) for name, where in self.coordinates().items()
@@ -109,6 +122,9 @@ class PartitionStepsCase(Case):
     @property
     def instruction(self) -> str:
         return "tiled MMA"
+
+    def checks(self) -> list[Check]:
+        return [LayoutCheck(self, self.expected_layouts, self.cpp_spellings)]
 
     def expected_layouts(self) -> Arrays:
         return {name: spelled_table(spelling) for name, spelling in CPP_STEPS.items()}

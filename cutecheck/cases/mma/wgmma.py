@@ -10,9 +10,14 @@ from zlib import crc32
 import numpy as np
 
 from cutecheck.cases.mma.mma_sync import NEVER_WRITTEN
-from cutecheck.cases.mma.single_mma import SingleMmaCase
+from cutecheck.cases.mma.single_mma import SingleMmaCase, SingleMmaValues
 from cutecheck.cases.selecting import pairwise_sample
+from cutecheck.cases.watching import TENSOR_CORE_PTX
 from cutecheck.check.case import Arrays, Operand
+from cutecheck.check.claim import Check, ExpectedBug
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck, WiringCheck
+from cutecheck.oracle.families.warpgroup import operand_forms
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.fragments import column_major, fragment_map, to_fragments
 from cutecheck.oracle.instructions import Mma, dsl_mmas, every_mma
@@ -24,9 +29,9 @@ from cutecheck.oracle.shared_memory import (
     tile_offsets,
     to_image,
 )
-from cutecheck.results.record import Depth
 from kernels.mma.wgmma import Wgmma
 
+NEVER_READ = r"^the PTX lacks (wgmma[^;\n]+), and has an unasked \1 \(its result is never read\)\n"
 ASYNC_PROXY_FENCE = "fence.proxy.async.shared"
 WGMMA_FENCE, WGMMA_COMMIT, WGMMA_WAIT = (
     f"wgmma.{x}.sync.aligned" for x in ("fence", "commit_group", "wait_group")
@@ -38,7 +43,7 @@ def wgmma_line(mma: Mma, a_from: str, majors: tuple[str, ...], accumulate: bool 
     operands = [f"{{{registers}}}", "r" if a_from == "smem" else "{4}", "r", str(int(accumulate))]
     if mma.accumulator != "s32":
         operands += ["1", "1"]  # neither A nor B is negated
-    if mma.input_size == 2:
+    if mma.input_bits == 16:
         operands += [str(int(major == "mn")) for major in majors[a_from == "rmem" :]]
     return " ".join([mma.opcode, *operands])
 
@@ -82,7 +87,7 @@ class WgmmaCase(SingleMmaCase):
 
     def offsets(self, operand: str, swizzle: int) -> np.ndarray:
         rows, major = (64, self.kernel.majors[0]) if operand == "A" else (self.mma.n, self.kernel.majors[1])
-        return tile_offsets(rows, self.kernel.k, self.mma.input_size, major, swizzle)
+        return tile_offsets(rows, self.kernel.k, FORMATS[self.mma.a].size, major, swizzle)
 
     def input_operands(self) -> tuple[Operand, Operand]:
         a = (
@@ -109,12 +114,20 @@ class WgmmaCase(SingleMmaCase):
                 )
                 yield label, x if "A" in names else a, y.T if "B" in names else b
 
+    def checks(self) -> list[Check]:
+        return [
+            LayoutCheck(self, self.expected_layouts, self.cpp_spellings),
+            PtxCheck(self, TENSOR_CORE_PTX, self.expected_ptx, bugs=self._bugs(NEVER_READ)),
+            WiringCheck(self, self.expected_wiring, bugs=self._bugs(NEVER_READ)),
+            SingleMmaValues(self, self.trials, bugs=self._bugs(NEVER_WRITTEN)),
+        ]
+
     def expected_layouts(self) -> Arrays:
         tables = {
             name: column_major(fragment_map(self.mma, name), 64) for name in "AC" if name not in self.shared
         }
         for name in self.shared:
-            offsets = self.offsets(name, self.kernel.swizzle) // self.mma.input_size
+            offsets = self.offsets(name, self.kernel.swizzle) // FORMATS[self.mma.a].size
             tables |= swizzled_tables(f"s{name}", offsets, self.kernel.swizzle)
             tables |= {f"{name} threads": np.zeros(128, int)}
             tables |= {f"{name} values": np.arange(len(offsets) * self.mma.k).reshape(self.mma.k, -1).T}
@@ -125,7 +138,7 @@ class WgmmaCase(SingleMmaCase):
         plainest = self.id.startswith(f"wgmma.{self.mma.shape}.f32.f16.f16-ss-k.k")
         return {"C": f"((4,8,4),(2,2,{self.mma.n // 8})):((128,1,16),(64,8,512))"} if plainest else {}
 
-    def expected_ptx(self) -> list[str]:
+    def expected_ptx(self, target: str) -> list[str]:
         count = self.kernel.k // self.mma.k
         return [
             ASYNC_PROXY_FENCE,
@@ -142,20 +155,15 @@ class WgmmaCase(SingleMmaCase):
             )
         return [*lines, f"D gets {sums(f'out{len(lines)}.')}"]
 
-    def known_bugs(self, depth: Depth) -> list[tuple[str, str]]:
-        if depth != "layout" and self.kernel.separate_d:
-            unread = r"^the PTX lacks (wgmma[^;\n]+), and has an unasked \1 \(its result is never read\)\n"
-            return [("wgmma_separate_d_lost", unread if depth == "compile" else NEVER_WRITTEN)]
-        return (
-            [("wgmma_n8_gemm_refused", "invalid layout of A/B/D")]
-            if depth != "layout" and self.mma.n == 8
-            else []
-        )
+    def _bugs(self, symptom_of_a_lost_d: str) -> list[ExpectedBug]:
+        if self.kernel.separate_d:
+            return [ExpectedBug("wgmma_separate_d_lost", symptom_of_a_lost_d)]
+        return [ExpectedBug("wgmma_n8_gemm_refused", "invalid layout of A/B/D")] if self.kernel.n == 8 else []
 
     def _descriptor(self, operand: str, block: int) -> str:
         width, major = self.kernel.swizzle, self.kernel.majors[operand == "B"]
         offsets = self.offsets(operand, width)[:, block * self.mma.k :]
-        leading, stride = descriptor_steps(offsets, self.mma.input_size, major, width)
+        leading, stride = descriptor_steps(offsets, FORMATS[self.mma.a].size, major, width)
         return f"({operand}+{offsets[0, 0]} lbo={leading or '*'} sbo={stride or '*'} base=0 sw={width})"
 
     def _image(self, operand: str, values: np.ndarray) -> np.ndarray:
@@ -174,5 +182,5 @@ def wgmma_options(case: WgmmaCase) -> tuple[Any, ...]:
     return (*case.kernel.types, case.kernel.n, case.kernel.a_from, *case.kernel.majors)
 
 
-WGMMA_CASES = [wgmma_case(mma, *form) for mma in dsl_mmas("wgmma") for form in mma.operand_forms()]
+WGMMA_CASES = [wgmma_case(mma, *form) for mma in dsl_mmas("wgmma") for form in operand_forms(mma)]
 WGMMA_SAMPLE = pairwise_sample(WGMMA_CASES, wgmma_options)

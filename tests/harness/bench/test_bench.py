@@ -12,7 +12,8 @@ from cutecheck.bench import measure, problems, session
 from cutecheck.bench.problems import Problem, WrongResultError
 from cutecheck.bench.timing import summarise
 from cutecheck.cli import bench as command
-from cutecheck.host.gpu import Card, Machine
+from cutecheck.host.driver import Card
+from cutecheck.host.gpu import Machine
 from cutecheck.host.isolate import Ending
 from cutecheck.results.compare.changes import Kind
 from cutecheck.results.compare.rules import compare

@@ -9,7 +9,8 @@ import pytest
 from cutecheck.base.paths import SUITE_ROOT
 from cutecheck.cases.mma.tiled_mma import TILING_CASES
 from cutecheck.oracle import fragment_map, instruction, to_fragments
-from cutecheck.oracle.fragments import MAPPED_OPERANDS, matrix_copy_map
+from cutecheck.oracle.families import FAMILIES
+from cutecheck.oracle.fragments import matrix_copy_map
 from cutecheck.oracle.instructions import every_mma
 from cutecheck.oracle.shared_memory import SWIZZLES, from_image, swizzled, tile_offsets, to_image
 from cutecheck.oracle.spelled import spelled_table
@@ -80,7 +81,7 @@ def test_the_seven_tilings_have_20_992_coordinates():
 def test_every_element_is_held_exactly_once():
     for mma in every_mma().values():
         extents = {"A": (mma.m, mma.k), "B": (mma.k, mma.n), "C": (mma.m, mma.n)}
-        for operand in MAPPED_OPERANDS[mma.family]:
+        for operand in FAMILIES[mma.family].fragments:
             where = fragment_map(mma, operand).reshape(-1, 2)
             held = np.ravel_multi_index(where.T, extents[operand])
             assert np.array_equal(np.sort(held), np.arange(np.prod(extents[operand]))), (mma.name, operand)

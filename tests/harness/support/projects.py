@@ -32,12 +32,12 @@ PRETENCE = {
         def ask_driver():
             names = os.environ["CARDS"].split(",")
             if names == [""]:
-                raise OSError("no NVIDIA driver is installed")
+                raise gpu.NoDriverError("no NVIDIA driver is installed")
             visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
             chosen = [int(index) for index in visible if index] or range(len(names))
-            return tuple(gpu.Card(f"card {x}", tuple(map(int, names[x].split(".")))) for x in chosen), 13
+            return tuple(gpu.Card(f"card {x}", tuple(map(int, names[x].split(".")))) for x in chosen), (13, 0)
 
-        gpu._ask_driver, gpu.torch_build = ask_driver, lambda: ("2.13.0", "13.0")
+        gpu.ask_driver, gpu.torch_build = ask_driver, lambda: ("2.13.0", "13.0")
     """,
 }
 

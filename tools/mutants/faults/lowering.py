@@ -138,3 +138,5 @@ SYNCHRONISATION_MUTANTS = [
         r"has an unasked 2 x mbarrier\.try_wait\S+ r \[\] 0",
     ),
 ]
+
+KINDS = {"lowering": LOWERING_MUTANTS, "synchronisation": SYNCHRONISATION_MUTANTS}

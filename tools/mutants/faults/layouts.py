@@ -108,3 +108,5 @@ LAYOUT_MUTANTS = [
         "layout registers ",
     ),
 ]
+
+KINDS = {"layout": LAYOUT_MUTANTS}

@@ -150,3 +150,5 @@ ARITHMETIC_MUTANTS = [
         also_on_gpu="data: normal",
     ),
 ]
+
+KINDS = {"kernel": KERNEL_MUTANTS, "arithmetic": ARITHMETIC_MUTANTS}
