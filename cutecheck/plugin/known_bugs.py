@@ -1,7 +1,6 @@
 """Strict expected failures: a known bug must show where the ledger says, as it says, and nowhere else."""
 
 import re
-import sys
 from collections.abc import Callable, Generator
 from pathlib import Path
 
@@ -9,23 +8,14 @@ import pytest
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import LEDGER
-from cutecheck.host.isolate import describe_status, run_isolated
+from cutecheck.host.isolate import describe_status
 from cutecheck.host.release import release
 from cutecheck.ledger.entries import Entry, read_ledger
+from cutecheck.plugin.scripts import run_script
+from cutecheck.results.reasons import reason_in_output
 from cutecheck.run.supervisor.facts import facts
 
 ENTRIES = pytest.StashKey[dict[str, Entry]]()
-CANNOT_TELL = 125
-# Python exits 1 on an uncaught error, which would read as "the bug shows".
-LAUNCHER = """
-import os, runpy, sys, traceback
-sys.argv, sys.path[0] = sys.argv[1:], os.path.dirname(sys.argv[1])
-try:
-    runpy.run_path(sys.argv[0], run_name="__main__")
-except Exception:
-    traceback.print_exc()
-    sys.exit(70)
-"""
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -80,24 +70,24 @@ def check_script(request: pytest.FixtureRequest, tmp_path: Path) -> Callable[[En
     """Run a ledger's script as a user would, and hold its exit status against its header."""
 
     def check(entry: Entry) -> None:
-        ending = run_isolated([sys.executable, "-c", LAUNCHER, entry.path], timeout=None, cwd=tmp_path)
-        said = (ending.stdout.strip() or ending.stderr.strip() or "it printed nothing").splitlines()[-1]
-        if ending.status == 0:
+        answer = run_script(entry.path, tmp_path)
+        ending, said = answer.ending, answer.said
+        if not answer.is_its_own:
+            trouble = f"ended with {describe_status(ending.status)} before it gave its answer"
+            said = reason_in_output(ending.stderr) or said
+        elif ending.status == 0:
             if _is_affected(entry):
                 pytest.fail(_fixed(entry), pytrace=False)
             return
-        if ending.status == 1 and _is_affected(entry):
-            expect(request.node, [entry.name])
-        if ending.status == CANNOT_TELL and not said.startswith("OTHER SYMPTOM"):
+        elif ending.status == 1:
+            if _is_affected(entry):
+                expect(request.node, [entry.name])
+            trouble = f"shows on {_build()}, outside its range"
+        elif said.startswith("OTHER SYMPTOM"):
+            trouble = "has another symptom than its own"
+        else:
             pytest.skip(f"{entry.name}: {said}")
-        trouble = {
-            1: f"shows on {_build()}, outside its range",
-            CANNOT_TELL: "has another symptom than its own",
-        }
-        headline = (
-            trouble.get(ending.status) or f"ended with {describe_status(ending.status)}, not 0, 1 or 125"
-        )
-        pytest.fail(f"{entry.name} {headline}: {said}\n{ending.stdout}{ending.stderr}", pytrace=False)
+        pytest.fail(f"{entry.name} {trouble}: {said}\n{ending.stdout}{ending.stderr}", pytrace=False)
 
     return check
 

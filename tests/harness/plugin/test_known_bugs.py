@@ -18,6 +18,22 @@ SCRIPTS = [
     ("own_differs", IN_RANGE, "print('OTHER SYMPTOM: 7'); exit(125)", "failed", "another symptom"),
     ("own_raises", IN_RANGE, "1 / 0", "failed", "ZeroDivisionError"),
     ("own_aborts", IN_RANGE, "import os; os.abort()", "failed", "SIGABRT"),
+    (
+        "own_llvm_exits",
+        IN_RANGE,
+        "import os; os.write(2, b'LLVM ERROR'); os._exit(1)",
+        "failed",
+        "LLVM ERROR",
+    ),
+    (
+        "own_library_exits",
+        IN_RANGE,
+        "import argparse; argparse.ArgumentParser().exit(1)",
+        "failed",
+        "before it gave its answer",
+    ),
+    ("own_exits_early", OUT_OF_RANGE, "import os; os._exit(0)", "failed", "before it gave its answer"),
+    ("own_says_so", IN_RANGE, "import os; os.write(1, b'BUG: got 0'); os._exit(1)", "known_bug", ""),
 ]
 TESTS = """
 import pytest
