@@ -1,9 +1,11 @@
 """The command line. Each command is the function of its name in the module of its name."""
 
+import functools
 import importlib
 import io
 import sys
 import traceback
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -18,6 +20,18 @@ TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a test's words may be more than the locale can spell
         sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _app()(prog_name="cutecheck")
+    except (UnableError, OSError) as error:
+        print(f"cutecheck: {error}", file=sys.stderr)
+        sys.exit(EXIT_UNABLE)
+    except Exception as error:  # Python would exit 1, which says that the DSL is wrong
+        traceback.print_exc()
+        print(f"cutecheck: broke down with {type(error).__name__}", file=sys.stderr)
+        sys.exit(EXIT_UNABLE)
+
+
+def _app() -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -32,16 +46,21 @@ def main() -> None:
         passes_on = name in TAKE_PYTEST_ARGUMENTS
         # An operand of `show` may be -1, so it refuses unknown options itself.
         settings = {"allow_extra_args": passes_on, "ignore_unknown_options": passes_on or name == "show"}
-        app.command(name, context_settings=settings)(command)
-    try:
-        app(prog_name="cutecheck")
-    except (UnableError, OSError) as error:
-        print(f"cutecheck: {error}", file=sys.stderr)
-        sys.exit(EXIT_UNABLE)
-    except Exception as error:  # Python would exit 1, which says that the DSL is wrong
-        traceback.print_exc()
-        print(f"cutecheck: broke down with {type(error).__name__}", file=sys.stderr)
-        sys.exit(EXIT_UNABLE)
+        app.command(name, context_settings=settings)(_never_aborted(command))
+    return app
+
+
+def _never_aborted(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer would answer these with exit 1."""
+
+    @functools.wraps(command)
+    def guarded(*args: object, **options: object) -> None:
+        try:
+            command(*args, **options)
+        except (BrokenPipeError, EOFError) as error:
+            raise UnableError(f"a pipe was closed before the command had finished: {error}") from error
+
+    return guarded
 
 
 def _print_version(asked: bool) -> None:

@@ -1,23 +1,25 @@
 """`cutecheck run`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from cutecheck.base.errors import EXIT_UNABLE, UnableError
-from cutecheck.base.files import writable_folder
-from cutecheck.base.paths import LEDGER
+from cutecheck.base.paths import LEDGER, SUITE_ROOT
 from cutecheck.host.gpu import machine
+from cutecheck.host.isolate import unwind_on_termination
 from cutecheck.ledger.entries import read_ledger
 from cutecheck.results.record import Results, Selection
 from cutecheck.results.verdict import Asked, judge, verdict
+from cutecheck.run.limits import DEFAULT_TIMEOUT
+from cutecheck.run.outputs import claimed
 from cutecheck.run.runner import Run
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.sanitizer.passes import run_sanitized
 from cutecheck.run.selection import resolve
-from cutecheck.run.supervisor.settings import DEFAULT_TIMEOUT, HELP
+from cutecheck.run.supervisor.settings import HELP
+from cutecheck.run.supervisor.target import checked_target
 
 SANITIZE_HELP = f"Run under these tools of compute-sanitizer: {','.join(attach.TOOLS)}."
 
@@ -26,6 +28,7 @@ def run(
     context: typer.Context,
     full: Annotated[bool, typer.Option("--full", help=HELP["full"])] = False,
     require_gpu: Annotated[bool, typer.Option("--require-gpu", help=HELP["require-gpu"])] = False,
+    target: Annotated[str | None, typer.Option(metavar="ARCH", help=HELP["target"])] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help=HELP["out"])] = Path("cutecheck-results"),
     known: Annotated[list[Path] | None, typer.Option(metavar="DIR", help=HELP["known"])] = None,
     case_timeout: Annotated[
@@ -40,22 +43,22 @@ def run(
     if not 0 < case_timeout < float("inf"):
         raise UnableError(f"--case-timeout takes a number of seconds above 0, not {case_timeout:g}")
     read_ledger([LEDGER, *(known or [])])
+    options = (
+        [] if target is None else [f"--cutecheck-target={checked_target(target, require_gpu, bool(tools))}"]
+    )
     if require_gpu and not tests.options.tx:
         machine().require()
     flags = {"full": full, "require-gpu": require_gpu, "no-cache": no_cache}
-    options = [f"--cutecheck-{name}" for name, given in flags.items() if given]
-    options += [
-        f"--cutecheck-case-timeout={case_timeout}",
-        *(f"--cutecheck-known={x.resolve()}" for x in known or []),
-    ]
-    project = (
-        ""
-        if tests.is_suite
-        else os.path.relpath(os.path.commonpath([x.resolve() for x in tests.paths] or [Path.cwd()]))
-    )
-    job = Run(tests, Selection(context.args, full, tools, project), options, run_id or Asked().run_id)
-    folder = writable_folder(out)
-    if results := run_sanitized(job, folder) if tools else job.execute(folder):
+    options += [f"--cutecheck-{name}" for name, given in flags.items() if given]
+    options += [f"--cutecheck-known={folder.resolve()}" for folder in known or []]
+    selection = Selection(context.args, full, tools, tests.project)
+    job = Run(tests, selection, options, case_timeout, Asked(run_id) if run_id else Asked())
+    if tests.is_suite and tests.paths and not Path.cwd().is_relative_to(SUITE_ROOT):
+        print(f"cutecheck: running cutecheck's own suite, in {SUITE_ROOT}", flush=True)
+    unwind_on_termination()
+    with claimed(out) as folder:
+        results = run_sanitized(job, folder) if tools else job.execute(folder)
+    if results:
         _conclude(results, out)
 
 

@@ -1,5 +1,6 @@
 """`results.json`: what one run found. Users keep these for years; docs/results.md has the rules."""
 
+import contextlib
 import dataclasses
 import json
 import math
@@ -7,6 +8,7 @@ import types
 import typing
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +21,7 @@ FORMAT = "cutecheck-results"
 SCHEMA = 2
 READABLE_SCHEMAS = (1, 2)  # 2 added the depth `host`, so a file of 1 is one of 2 as it stands
 FILE_NAME = "results.json"
+JOURNAL_NAME = "results.journal"  # beside it until the run ends: its id, then a line for each test
 # Failures that belong to no test have ids that begin so. They are absent from a run that is free of them.
 OUTSIDE_TESTS = ("process::", "compute-sanitizer::")
 
@@ -108,6 +111,7 @@ class LoadError:
     where: str
     reason: str  # the exception, on one line
     message: str = ""
+    line: str = ""  # the project's own that led to it, as `file:number: source`
 
 
 @dataclass
@@ -141,6 +145,15 @@ class Results:
     warnings: list[str] = field(default_factory=list)
     bench: list[Measurement] = field(default_factory=list)
     run_id: str = ""  # by which the command that started the run knows its own record
+    stopped: bool = False  # as by -x or a signal. The missing tests were then never reached, rather than lost
+
+    @classmethod
+    def blank(cls, selection: Selection, run_id: str) -> "Results":
+        """Of a run that starts now, and that is incomplete until it says otherwise."""
+        started = datetime.now(UTC).isoformat(timespec="seconds")
+        return cls(
+            started, False, Environment(), selection, [], "the run was cut off", run_id=run_id, stopped=True
+        )
 
     def count(self, depth: Depth | None = None) -> Counter[Outcome]:
         return Counter(test.outcome for test in self.tests if depth in (None, test.depth))
@@ -169,9 +182,25 @@ def load(path: Path) -> Results:
         advice = ", which is newer: upgrade cutecheck" if isinstance(schema, int) and schema > SCHEMA else ""
         raise UnableError(f"{path} has schema {schema!r}{advice}; this release reads up to {SCHEMA}")
     try:
-        return from_json(Results, document)
+        results = from_json(Results, document)
     except (TypeError, OverflowError) as error:
         raise UnableError(f"{path} is damaged: {error}") from error
+    if not results.complete:
+        _add_journal(results, path.with_name(JOURNAL_NAME))
+    return results
+
+
+def _add_journal(results: Results, path: Path) -> None:
+    """The tests that ended after the last save of a run that then died, perhaps in the middle of a line."""
+    ended: dict[str, TestResult] = {}
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        run_id, *lines = path.read_text().splitlines()
+        for line in lines if run_id == results.run_id else []:
+            test = from_json(TestResult, json.loads(line))
+            ended[test.id] = test
+    if ended:
+        results.tests = list(({test.id: test for test in results.tests} | ended).values())
+        results.missing = [name for name in results.missing if name not in ended]
 
 
 def from_json(kind: Any, value: Any, where: str = "the file") -> Any:

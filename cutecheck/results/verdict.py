@@ -94,9 +94,10 @@ def _gap(results: Results) -> str:
     count = results.count()
     if results.errors:
         first, more = results.errors[0], len(results.errors) - 1
-        return one_line(f"{first.where} could not be loaded: {first.reason}") + f" (and {more} more)" * bool(
-            more
-        )
+        line = f", at {first.line}" if first.line else ""
+        return one_line(
+            f"{first.where} could not be loaded: {first.reason}{line}", 600
+        ) + f" (and {more} more)" * bool(more)
     if not results.complete or results.missing:
         why = results.incomplete_reason or f"{counted(len(results.missing), 'test')} never reported"
         return one_line(f"the run is incomplete: {why}")
@@ -124,7 +125,10 @@ def _tally(results: Results) -> str:
         (count["passed"], f"{count['passed']:,} passed"),
         (count["known_bug"], f"{count['known_bug']:,} met a known bug"),
         (count["not_run"], f"{count['not_run']:,} not run"),
-        (len(results.missing), f"{len(results.missing):,} never reported"),
+        (
+            len(results.missing),
+            f"{len(results.missing):,} {'not reached' if results.stopped else 'never reported'}",
+        ),
     ]
     tally = ", ".join(words for number, words in parts if number)
     return tally if results.tests else ", ".join(filter(None, (tally, "no test ran")))

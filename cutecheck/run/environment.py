@@ -21,6 +21,7 @@ def describe_machine() -> Environment:
         driver=driver_and_free_memory(found.card)[0] if found.card else "",
         torch=torch_build()[0],
         python=platform.python_version(),
+        target=found.stands_in_for,
     )
 
 
@@ -32,6 +33,13 @@ def describe_dsl() -> Environment:
 
 def with_dsl(host: Environment, of: Environment) -> Environment:
     return replace(host, dsl=of.dsl, cuda=of.cuda, dsl_path=of.dsl_path)
+
+
+def with_machine(known: Environment, found: Environment) -> Environment:
+    """A run may span several. The first that has a GPU describes it, and the others add their cards."""
+    if not known.python or (found.gpus and not known.gpus):
+        return with_dsl(found, known)
+    return replace(known, gpus=[*known.gpus, *(card for card in found.gpus if card not in known.gpus)])
 
 
 def describe() -> Environment:

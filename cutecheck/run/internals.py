@@ -71,6 +71,38 @@ def ignore_sends_to_the_dead(node: Any) -> None:
     node.sendcommand = send_unless_dead
 
 
+def send_whatever_tests_say(config: pytest.Config) -> None:
+    """In a worker. execnet refuses a file name that is not UTF-8, or a property that is not a plain value."""
+    [sender] = [
+        plugin for plugin in config.pluginmanager.get_plugins() if type(plugin).__name__ == "WorkerInteractor"
+    ]
+    send = sender.sendevent
+
+    def send_somehow(name: str, **details: object) -> None:
+        try:
+            send(name, **details)
+        except Exception:  # the class of its error depends on how the worker was started
+            send(name, **_sendable(details))
+
+    sender.sendevent = send_somehow
+
+
+def _sendable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_sendable(key): _sendable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return (list if isinstance(value, list) else tuple)(map(_sendable, value))
+    if value is None or type(value) in (bool, int, float, bytes):
+        return value
+    return str(value).encode(errors="backslashreplace").decode()
+
+
+def wait_for_exits(config: pytest.Config, seconds: float) -> None:
+    """xdist would kill a worker that takes 10 s to exit, and we could not tell that from a hang."""
+    if manager := _distributor(config).nodemanager:
+        manager.EXIT_TIMEOUT = seconds
+
+
 def give_remote_workers(config: pytest.Config, args: Sequence[str]) -> None:
     """In place of the arguments that xdist would rewrite for a folder that it copied."""
     from xdist import workermanage

@@ -1,36 +1,27 @@
 """Start pytest under the supervisor, and see that results are left whatever becomes of it."""
 
 import contextlib
-import ctypes
 import hashlib
 import json
+import math
 import os
-import re
 import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
-from pytest import ExitCode
-
-from cutecheck.base.errors import EXIT_CLEAN, UnableError
 from cutecheck.base.paths import IS_CHECKOUT, SUITE_ROOT, cache_home, importable_from
-from cutecheck.host.isolate import describe_status, handling, stopping_signals
-from cutecheck.results import record
+from cutecheck.host.isolate import SECONDS_TO_SAVE, handling, started, stopping_signals
 from cutecheck.results.record import Results, Selection
-from cutecheck.results.report import write_outputs
-from cutecheck.results.verdict import judge
-from cutecheck.run.environment import describe_in_a_child
+from cutecheck.results.verdict import Asked
+from cutecheck.run import limits
+from cutecheck.run.aftermath import Aftermath
 from cutecheck.run.selection import Resolved
-from cutecheck.run.supervisor.outcomes import load_error
-from cutecheck.run.supervisor.recorder import NO_MATCH
-
-PR_SET_PDEATHSIG = 1
+from cutecheck.run.supervisor.settings import runs_tests
 
 
 @dataclass(frozen=True)
@@ -38,39 +29,19 @@ class Run:
     tests: Resolved
     selection: Selection
     options: Sequence[str]  # the supervisor's
-    run_id: str
+    case_timeout: float
+    asked: Asked
 
     def execute(self, out: Path, *extra: str) -> Results | None:
-        """None if pytest only listed things, as with --collect-only."""
-        path, started = out / record.FILE_NAME, datetime.now(UTC).isoformat(timespec="seconds")
-        earlier = _identity(path)
+        """None if the user asked pytest only to list things, as with --collect-only."""
+        blank = Results.blank(self.selection, self.asked.run_id)
         with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
             command = self._command(Path(folder), f"--cutecheck-out={out}", *extra)
-            status, stderr, interrupted = _wait_for(command, self.environment(Path(folder)))
-        if _identity(path) != earlier:
-            found = record.load(path)
-            found = _held_against(status, found, out)
-            print(stderr if found.tests or not found.errors else "", end="", file=sys.stderr)
-            return found
-        if status == 0 and not interrupted:
+            status, stderr, stopped_by = self._wait_for(command, self.environment(Path(folder)))
+        if status == 0 and not runs_tests(self.tests.options):
             return None
-        if status == ExitCode.NO_TESTS_COLLECTED:
-            sampled = self.tests.is_suite and not self.selection.full
-            raise UnableError(NO_MATCH + (" (--full has more variants)" if sampled else ""))
-        stopped = Results(
-            started,
-            False,
-            record.Environment(),
-            self.selection,
-            [],
-            "interrupted before any test",
-            run_id=self.run_id,
-        )
-        if not interrupted:
-            stopped.errors = [_failure_to_start(status, stderr)]
-            stopped.environment, stopped.complete, stopped.incomplete_reason = describe_in_a_child(), True, ""
-        write_outputs(stopped, out)
-        return stopped
+        aftermath = Aftermath(out, status, stderr, stopped_by, self.case_timeout)
+        return aftermath.results(self.asked, blank, self.tests.paths)
 
     def environment(self, scratch: Path) -> dict[str, str]:
         """The caller's own. A checkout adds itself, and for the user's tests leaves out its `kernels`."""
@@ -81,34 +52,50 @@ class Run:
         return environment
 
     def _command(self, scratch: Path, *extra: str) -> list[str]:
-        tests, described = self.tests, json.dumps(vars(self.selection))
+        tests = self.tests
         in_their_folder = not tests.is_suite and Path.cwd() != SUITE_ROOT
-        command = [
-            sys.executable,
-            *([] if in_their_folder else ["-P"]),
-            "-m",
-            "pytest",
-            "-p",
-            "cutecheck.run.supervisor",
-        ]
+        command = [sys.executable, *([] if in_their_folder else ["-P"]), "-m", "pytest"]
+        command += ["-p", "cutecheck.run.supervisor", *self.options, *extra]
         command += [
-            *self.options,
-            f"--cutecheck-run-id={self.run_id}",
-            f"--cutecheck-selection={described}",
-            *extra,
+            f"--cutecheck-selection={json.dumps(vars(self.selection))}",
+            f"--cutecheck-case-timeout={self.case_timeout}",
+            f"--cutecheck-run-id={self.asked.run_id}",
         ]
         # It is what `--lf` reads, and belongs neither in site-packages nor in the user's project.
         whose = hashlib.sha256(bytes(SUITE_ROOT if tests.is_suite else Path.cwd())).hexdigest()[:16]
         command += ["-o", f"cache_dir={_kept(f'pytest/{whose}', scratch)}"]
         if tests.is_suite:
-            command += [
-                "-c",
-                str(SUITE_ROOT / "pytest.ini"),
-                f"--rootdir={SUITE_ROOT}",
-                f"--confcutdir={SUITE_ROOT}",
-            ]
+            command += ["-c", str(SUITE_ROOT / "pytest.ini")]
+            command += [f"--rootdir={SUITE_ROOT}", f"--confcutdir={SUITE_ROOT}"]
             command += [] if tests.paths else [str(SUITE_ROOT / "tests")]
         return [*command, *tests.args]
+
+    def _wait_for(self, command: list[str], environment: dict[str, str]) -> tuple[int, str, str]:
+        """Its exit status, its stderr, and the name of any signal by which we were asked to stop it."""
+        stopped_by, deadline = "", math.inf
+
+        def pass_on(number: int, frame: object) -> None:
+            nonlocal stopped_by, deadline
+            stopped_by = signal.Signals(number).name
+            process.send_signal(number)
+            if not self.tests.options.usepdb:  # where Ctrl-C only ends a command
+                deadline = min(deadline, time.monotonic() + SECONDS_TO_SAVE)
+
+        def limit_start() -> None:  # another plugin's import may hang before ours is loaded
+            signal.alarm(limits.outside_tests(self.case_timeout))
+
+        # Not a pipe, which a process that a test left behind would hold open.
+        with tempfile.TemporaryFile() as stderr:
+            # It stays in our process group, since a debugger needs the terminal.
+            options = {"stderr": stderr, "process_group": None, "preexec_fn": limit_start}
+            with started(command, environment, SECONDS_TO_SAVE, **options) as process:
+                with handling(stopping_signals(), pass_on):
+                    while process.returncode is None and time.monotonic() < deadline:
+                        with contextlib.suppress(subprocess.TimeoutExpired):
+                            process.wait(1)
+                process.kill()
+            stderr.seek(0)
+            return process.returncode, stderr.read().decode(errors="replace"), stopped_by
 
 
 def with_path(folder: Path) -> dict[str, str]:
@@ -123,47 +110,3 @@ def _kept(name: str, scratch: Path) -> Path:
         if os.access(kept, os.W_OK):
             return kept
     return scratch / name
-
-
-def _wait_for(command: list[str], environment: dict[str, str]) -> tuple[int, str, bool]:
-    """Its stderr goes to a file: a process that a test left behind would hold a pipe open."""
-    received: list[int] = []
-    # Even SIGKILL, which we can't pass on, must stop the run.
-    end_with_us = partial(ctypes.CDLL(None).prctl, PR_SET_PDEATHSIG, signal.SIGTERM)
-
-    def pass_on(number: int, frame: object) -> None:
-        received.append(number)
-        process.send_signal(number)
-
-    with tempfile.TemporaryFile() as stderr:
-        process = subprocess.Popen(command, stderr=stderr, env=environment, preexec_fn=end_with_us)
-        with handling(stopping_signals(), pass_on):
-            process.wait()
-        stderr.seek(0)
-        return process.returncode, stderr.read().decode(errors="replace"), bool(received)
-
-
-def _held_against(status: int, found: Results, out: Path) -> Results:
-    """A plugin may fail a run in which no test failed, and pytest may die. Neither is a pass."""
-    cut_off = (status < 0 or status == ExitCode.USAGE_ERROR) and not found.complete
-    if cut_off or (status and judge(found).exit_code == EXIT_CLEAN):
-        how = f"pytest ended with {describe_status(status)}"
-        found.incomplete_reason = f"{how}, though no test failed" if found.complete else how
-        found.complete = False
-        write_outputs(found, out)
-    return found
-
-
-def _failure_to_start(status: int, stderr: str) -> record.LoadError:
-    """An import that fails is a result. A mistyped argument is not, and leaves the folder as it was."""
-    conftest = re.search(r"ImportError while loading conftest '(.*)'", stderr)
-    if conftest or "Traceback (most recent call last)" in stderr or "Error while loading plugin" in stderr:
-        return load_error(os.path.relpath(conftest[1]) if conftest else "pytest's plugins", stderr)
-    if status < 0:
-        return record.LoadError("conftest", f"the process died with {describe_status(status)}", stderr)
-    complaints = re.findall(r"^(?:ERROR: (?!usage)|Exit: |[\w. -]+: error: )(.*)", stderr, re.MULTILINE)
-    raise UnableError(complaints[0] if complaints else f"pytest ended with {describe_status(status)}")
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None

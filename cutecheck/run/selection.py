@@ -1,6 +1,7 @@
 """Tell the suite's tests from the user's own, among pytest's arguments."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,12 @@ class Resolved:
     options: argparse.Namespace  # as pytest reads them
     paths: list[Path]
     is_suite: bool
+
+    @property
+    def project(self) -> str:
+        """The folder of the user's tests, until pytest has found their rootdir. Empty for the suite."""
+        paths = [path.resolve() for path in self.paths] or [Path.cwd()]
+        return "" if self.is_suite else os.path.relpath(os.path.commonpath(paths))
 
 
 def resolve(args: Sequence[str]) -> Resolved:

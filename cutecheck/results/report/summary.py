@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from cutecheck.results.record import DEPTHS, OUTCOMES, Environment, LoadError, Results
+from cutecheck.results.record import DEPTHS, OUTCOMES, OUTSIDE_TESTS, Environment, LoadError, Results
 from cutecheck.results.verdict import verdict
 from cutecheck.results.words import printable
 
@@ -20,6 +20,10 @@ def _lines(results: Results) -> Iterator[str]:
     if results.environment.dsl:
         yield _environment_line(results.environment)
     if tests:
+        project = results.selection.project
+        yield (
+            f"The tests of the project in `{project}`:" if project else "The tests of cutecheck's own suite:"
+        )
         yield from _table(results)
     bugs = Counter(test.known_bug or test.reason for test in tests if test.outcome == "known_bug")
     yield from _section(
@@ -33,13 +37,17 @@ def _lines(results: Results) -> Iterator[str]:
         "Not run", (f"{count:>5}  {depth}: {why}" for (depth, why), count in sorted(skips.items()))
     )
     yield from _section("Notes", sorted({f"  {note}" for test in tests for note in test.notes}))
+    strays = (test for test in tests if test.id.startswith(OUTSIDE_TESTS))
+    yield from _section("Failed outside any test", (f"  {test.reason}" for test in strays))
     reruns = (test for test in tests if test.repeated is not None)
     yield from _section("Failed on a GPU", (f"  {test.id}{REPEATED[test.repeated]}" for test in reruns))
     yield from _section("Could not be loaded", _load_errors(results.errors))
-    yield from _section("Collected, but never reported", (f"  {name}" for name in results.missing))
+    if not results.stopped:  # or the verdict's count of them says all
+        yield from _section("Collected, but never reported", (f"  {name}" for name in results.missing))
     yield from (f"Warning: {warning}" for warning in dict.fromkeys(results.warnings))
-    if compared := sum(test.compared for test in tests):
-        yield f"{compared:,} values from the GPU were compared with the reference."
+    for device, on_gpu in (("CPU", False), ("GPU", True)):
+        if compared := sum(test.compared for test in tests if (test.depth == "run") == on_gpu):
+            yield f"{compared:,} values from the {device} were compared with the reference."
     yield verdict(results)
 
 
@@ -49,6 +57,7 @@ def _environment_line(environment: Environment) -> str:
         if environment.gpus
         else "no GPU"
     )
+    gpus = f"as on a card for {environment.target}" if environment.target else gpus
     return f"CuTe DSL {environment.dsl} (CUDA {environment.cuda}), torch {environment.torch}, {gpus}"
 
 
@@ -62,8 +71,10 @@ def _table(results: Results) -> Iterator[str]:
 def _load_errors(errors: list[LoadError]) -> Iterator[str]:
     """One import that breaks may break every file."""
     for reason, count in Counter(error.reason for error in errors).items():
-        first = next(error.where for error in errors if error.reason == reason)
-        yield f"  {first}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}"
+        first = next(error for error in errors if error.reason == reason)
+        yield f"  {first.where}{f' and {count - 1:,} more' if count > 1 else ''}: {reason}"
+        if first.line:
+            yield f"    at {first.line}"
 
 
 def _bug(results: Results, name: str) -> str:

@@ -6,6 +6,7 @@ import shlex
 import sys
 import tempfile
 import time
+from functools import cache
 from pathlib import Path
 
 from cutecheck.base.errors import UnableError
@@ -27,6 +28,7 @@ CHATTER = (
     r"|Error: (?:process didn't|Target application term)"
 )
 FINDING = re.compile(rf"^=+ (?!{CHATTER})(\S.*)", re.MULTILINE)
+TENSOR_OPS = "--check-tensor-ops"  # TMA and WGMMA. It is off by default, and older versions lack it
 SETTLE_SECONDS = 0.03  # another process writes the log
 
 
@@ -48,16 +50,9 @@ def program() -> str:
 
 def python_under(tool: str, folder: Path, python: str | None = None) -> list[str]:
     """A command that stands in for Python. Torch's allocator would hide overruns and unwritten memory."""
-    options = [
-        "--tool",
-        tool,
-        "--report-api-errors",
-        "no",
-        "--target-processes",
-        "all",
-        "--show-backtrace",
-        "device",
-    ]
+    options = ["--tool", tool, "--report-api-errors", "no", "--target-processes", "all"]
+    options += ["--show-backtrace", "device"]
+    options += [TENSOR_OPS, "yes"] if TENSOR_OPS in _usage() else []
     options += ["--padding", "1024"] if tool == "memcheck" else []
     script = folder / f"{tool}.sh"
     write_atomically(
@@ -68,6 +63,11 @@ def python_under(tool: str, folder: Path, python: str | None = None) -> list[str
         f'{shlex.join(shlex.split(python) if python else [sys.executable])} "$@"\n',
     )
     return ["sh", str(script)]
+
+
+@cache
+def _usage() -> str:
+    return run_isolated([program(), "--help"], timeout=30).stdout
 
 
 def prove(tool: str, environment: dict[str, str]) -> None:

@@ -9,7 +9,7 @@ from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import SUITE_ROOT
 from cutecheck.host.gpu import machine
 from cutecheck.results.record import Results
-from cutecheck.results.report import write_outputs
+from cutecheck.run.outputs import write_final
 from cutecheck.run.runner import Run, with_path
 from cutecheck.run.sanitizer import attach
 
@@ -26,18 +26,20 @@ def run_sanitized(run: Run, out: Path) -> Results | None:
     merged = None
     for tool in tools:
         print(f"cutecheck: under compute-sanitizer's {tool}", flush=True)
-        with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
+        if len(tools) == 1:
+            return run.execute(out, f"--cutecheck-sanitize={tool}")
+        # Beside the merged files, where it is found if we are killed.
+        with tempfile.TemporaryDirectory(prefix=f"{tool}-", dir=out) as folder:
             found = run.execute(Path(folder), f"--cutecheck-sanitize={tool}")
-        if not found:
-            return None
-        merged = merge(merged, found) if merged else found
-        if tool == tools[-1] or found.errors or not found.complete:
-            break
-        write_outputs(
-            replace(merged, complete=False, incomplete_reason=f"the run was cut off after {tool}"), out
-        )
-    if merged:
-        write_outputs(merged, out)
+            if not found:
+                return None
+            merged = merge(merged, found) if merged else found
+            if tool == tools[-1] or found.errors or not found.complete:
+                write_final(merged, out)
+                break
+            write_final(
+                replace(merged, complete=False, incomplete_reason=f"it was cut off after {tool}"), out
+            )
     return merged
 
 

@@ -3,18 +3,20 @@
 import contextlib
 import json
 import re
+import signal
 import subprocess
 import time
+from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import pytest
 from packaging.version import Version
 
-from cutecheck.host.isolate import describe_status
 from cutecheck.results.record import LoadError
-from cutecheck.run import internals
+from cutecheck.run import internals, limits
 from cutecheck.run.sanitizer import attach
+from cutecheck.run.supervisor.outcomes import failure_outside_tests, project_line
 from cutecheck.run.supervisor.recorder import Recorder
 from cutecheck.run.supervisor.settings import scratch
 from cutecheck.run.supervisor.watch import crash_mark, fault_file, last_words_file
@@ -41,7 +43,9 @@ class Death:
 class Crashes:
     def __init__(self, config: pytest.Config, recorder: Recorder) -> None:
         self.config, self.recorder = config, recorder
+        self.case_timeout = config.option.cutecheck_case_timeout
         self.collected: set[str] = set()  # workers
+        self.finished: list[Any] = []  # those that have yet to exit
         self.unclaimed: dict[str, Death] = {}  # by worker
         if config.option.maxworkerrestart is None:
             config.option.maxworkerrestart = "1000000"
@@ -51,6 +55,7 @@ class Crashes:
 
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         if not error or hasattr(node, "workeroutput"):
+            self.finished.append(node)
             return
         death = self._inquire(node)
         if node.gateway.id in self.collected:
@@ -60,7 +65,8 @@ class Crashes:
         elif internals.is_shutting_down(self.config):  # it was started for tests that others have run since
             internals.replace_no_more_workers(self.config)
         else:
-            self.recorder.add_error(LoadError(death.test or "collection", death.cause, death.report))
+            line = project_line(death.stderr, [self.config.rootpath])
+            self.recorder.add_error(LoadError(death.test or "collection", death.cause, death.report, line))
             internals.stop_workers(self.config, f"a worker died while it collected the tests: {death.cause}")
 
     def pytest_handlecrashitem(self, crashitem: str, report: Any, sched: Any) -> None:
@@ -88,7 +94,21 @@ class Crashes:
                     report = pytest.TestReport(death.test, _location(death.test), {}, "failed", text, phase)
                     self.config.hook.pytest_runtest_logreport(report=report)
                 else:
-                    self.recorder.warn(f"a worker ended outside any test: {death.cause}")
+                    self.recorder.add_stray(failure_outside_tests(death.cause, death.stderr))
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self) -> Generator[None, None, None]:
+        """xdist ends the workers in this hook, and never looks at how they exit."""
+        if internals.has_workers(self.config):
+            internals.wait_for_exits(self.config, 2 * limits.outside_tests(self.case_timeout))
+        yield
+        if self.recorder.signal or self.config.option.cutecheck_sanitize:  # whose status is its own
+            return
+        for process in filter(None, map(internals.local_process, self.finished)):
+            if (status := process.poll()) and status != -signal.SIGINT:  # by which execnet hurries it
+                self.recorder.add_stray(
+                    failure_outside_tests(limits.describe_death(status, self.case_timeout))
+                )
 
     def _keep_from_repeating(self, death: Death) -> None:
         """Before 3.9, xdist breaks down or stalls when it replaces a worker in these modes."""
@@ -128,7 +148,7 @@ class Crashes:
         elif fault.exists():
             cause = fault.read_text("utf-8").partition("\n")[0]
         else:
-            cause = f"the process died with {describe_status(process.returncode or 0)}"
+            cause = limits.describe_death(process.returncode or 0, self.case_timeout)
         return Death(words.get("test", ""), cause, stderr)
 
 

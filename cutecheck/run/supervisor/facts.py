@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import sys
 from collections.abc import Generator
 from dataclasses import replace
@@ -32,20 +31,19 @@ def facts_of(report: pytest.TestReport) -> dict[str, Any]:
 
 
 def selection_of(config: pytest.Config) -> Selection:
+    rootdir = os.path.relpath(config.rootpath, config.invocation_params.dir)
     if described := config.option.cutecheck_selection:
         selection = from_json(Selection, json.loads(described))
-        rootdir = os.path.relpath(config.rootpath, config.invocation_params.dir)
         return replace(selection, project=selection.project and rootdir)
-    return Selection(list(map(str, config.invocation_params.args)), config.option.cutecheck_full)
+    args = list(map(str, config.invocation_params.args))
+    return Selection(
+        args, config.option.cutecheck_full, project="" if config.rootpath == SUITE_ROOT else rootdir
+    )
 
 
-def rerun_command(config: pytest.Config, nodeid: str) -> str:
-    options = [f"--known={folder}" for folder in config.option.cutecheck_known]
-    options += [f"--sanitize={tool}" for tool in [config.option.cutecheck_sanitize] if tool]
-    file, separator, name = nodeid.partition("::")
-    if config.rootpath != SUITE_ROOT:  # the suite's ids hold in any folder
-        file = os.path.relpath(config.rootpath / file, config.invocation_params.dir)
-    return shlex.join(["cutecheck", "run", *options, f"{file}{separator}{name}"])
+def is_guest(config: pytest.Config) -> bool:
+    """Whether `cutecheck run` was given a project's tests, which may know nothing of our markers."""
+    return bool(config.option.cutecheck_selection and selection_of(config).project)
 
 
 def end_failure_with(report: pytest.TestReport, text: str) -> None:
@@ -58,7 +56,7 @@ def end_failure_with(report: pytest.TestReport, text: str) -> None:
 class FactKeeper:
     def __init__(self, config: pytest.Config) -> None:
         self.described: set[str] = set()
-        if selection_of(config).project:
+        if is_guest(config):
             dsl.after_each_compile((scratch(config) / COMPILED).touch)
 
     def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:

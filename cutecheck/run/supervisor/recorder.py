@@ -1,8 +1,9 @@
 """In the controller: gather the reports into Results, and say what they come to."""
 
+import contextlib
 import time
-from collections.abc import Sequence
-from datetime import UTC, datetime
+from collections.abc import Generator, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,19 +21,20 @@ from cutecheck.results.record import (
     TestResult,
     from_json,
 )
-from cutecheck.results.report import write_outputs
 from cutecheck.results.report.summary import summary_lines
 from cutecheck.results.verdict import Asked, judge
-from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl
+from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl, with_machine
 from cutecheck.run.internals import has_workers
+from cutecheck.run.outputs import Journal, claimed, write_final
 from cutecheck.run.sanitizer import attach
-from cutecheck.run.supervisor.facts import COMPILED, facts_of, rerun_command, selection_of
+from cutecheck.run.supervisor.commands import rerun_command, rerun_options
+from cutecheck.run.supervisor.facts import COMPILED, facts_of, is_guest, selection_of
 from cutecheck.run.supervisor.outcomes import absorb, load_error, skip_reason
 from cutecheck.run.supervisor.settings import has_xdist, scratch
 
 COMPILED_NOTHING = (
-    "this run compiled nothing in its test processes. If the project keeps a cache of compiled kernels, "
-    "another build of the DSL may have filled it: move it, with --env under matrix, bisect and nightly"
+    "the test processes compiled nothing. If the tests are meant to, a cache of the project's may have "
+    "answered for the DSL: move it, with --env under matrix, bisect and nightly"
 )
 NO_XDIST = "pytest-xdist is switched off, so one fault can end the whole run"
 NO_MATCH = "no test matches the selection"
@@ -41,25 +43,36 @@ NO_MATCH = "no test matches the selection"
 class Recorder:
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.clock = config, time.monotonic()
-        started = datetime.now(UTC).isoformat(timespec="seconds")
-        self.results = Results(started, False, Environment(), selection_of(config), [], "the run was cut off")
-        self.results.run_id = config.option.cutecheck_run_id or Asked().run_id
+        self.results = Results.blank(selection_of(config), config.option.cutecheck_run_id or Asked().run_id)
+        self.results.environment.target = machine().stands_in_for if config.option.cutecheck_target else ""
         self.tests: dict[str, TestResult] = {}
         self.reported: set[str] = set()
         self.collected: dict[str, None] = {}
         self.epilogues: dict[str, str] = {}
         self.stopped_by = ""  # why pytest stopped early
         self.signal = ""  # or the signal that stopped it
-        self.lacking = ""  # what a worker lacked, under --require-gpu
+        self.doubt = ""  # why the run is not what was asked for, even if every test reports
+        self.journal: Journal | None = None
         self.concluded = False
         if config.option.cutecheck_selection and not has_xdist(config):
             self.warn(NO_XDIST)
         try:
-            self.out = config.option.cutecheck_out and writable_folder(Path(config.option.cutecheck_out))
+            self.out = self._claim_folder()
             if config.option.cutecheck_require_gpu and not self._has_own_gateways():
                 machine().require()
         except UnableError as error:
             raise pytest.UsageError(str(error)) from None
+
+    @property
+    def objection(self) -> int:
+        """The exit status where pytest's would be 0. To it, a run that only skips tests is a success."""
+        is_sound = self.results.complete and not self.results.errors and not self.results.count()["failed"]
+        return 0 if is_sound else judge(self.results).exit_code
+
+    def add_stray(self, failure: TestResult) -> None:
+        """One that belongs to no test."""
+        self.tests.setdefault(failure.id, failure)
+        self.reported.add(failure.id)
 
     def warn(self, warning: str) -> None:
         if warning not in self.results.warnings:
@@ -80,9 +93,10 @@ class Recorder:
     def pytest_internalerror(self, excrepr: object) -> None:
         """Before any test, it is a hook of the project's that broke, as an import in one does."""
         if self.tests:
-            self.stopped_by = self.stopped_by or f"pytest broke down: {load_error('', str(excrepr)).reason}"
+            self.doubt = f"pytest broke down: {load_error('', str(excrepr)).reason}"
+            self.stopped_by = self.stopped_by or self.doubt
         else:
-            self.add_error(load_error("pytest's hooks", str(excrepr)))
+            self.add_error(load_error("pytest's hooks", str(excrepr), [self.config.rootpath]))
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self.stopped_by = str(excinfo.value) or "interrupted"
@@ -96,7 +110,7 @@ class Recorder:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self.add_error(load_error(report.nodeid, report.longreprtext))
+            self.add_error(load_error(report.nodeid, report.longreprtext, [self.config.rootpath]))
         elif report.skipped:
             self.tests[report.nodeid] = TestResult(report.nodeid, "other", "not_run", skip_reason(report))
             self.reported.add(report.nodeid)
@@ -106,30 +120,33 @@ class Recorder:
         self.epilogues[report.nodeid] = known.pop("epilogue", self.epilogues.get(report.nodeid, ""))
         self.results.kernels |= from_json(dict[str, KernelResult], known.pop("kernels", {}))
         self.results.known_bugs |= from_json(dict[str, KnownBug], known.pop("known_bugs", {}))
-        self.lacking = known.pop("lacking", self.lacking)
+        if lacking := known.pop("lacking", ""):
+            self.doubt = f"--require-gpu, but a worker could not run a test that {lacking}"
+        is_news = "machine" in known or "dsl" in known
         if "machine" in known:
-            self._learn_machine(from_json(Environment, known.pop("machine")))
+            found = from_json(Environment, known.pop("machine"))
+            self.results.environment = with_machine(self.results.environment, found)
         if "dsl" in known:
             self._learn_dsl(from_json(Environment, known.pop("dsl")))
         test = self.tests.setdefault(report.nodeid, TestResult(report.nodeid, "other", "passed"))
         absorb(test, report, known)
         if report.failed:
-            test.rerun = rerun_command(self.config, test.id)
+            test.rerun = rerun_command(self.config, self._rerun_options, test.id)
         if report.when == "call" or not report.passed:
             self.reported.add(report.nodeid)
+            if self.journal:
+                self.journal.add(test)
+        if self.journal and (is_news or self.journal.is_time_to_save):
+            self.journal.save(self._so_far())
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self._conclude(str(session.shouldstop or session.shouldfail or ""))
-        # To pytest itself, a run in which every test was skipped is a success.
-        if session.exitstatus == pytest.ExitCode.OK and (
-            self.results.count()["failed"] or self.results.errors or not self.results.complete
-        ):
-            session.exitstatus = judge(self.results).exit_code
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
+        yield
+        self._conclude(str(session.shouldstop or session.shouldfail or ""), int(session.exitstatus))
 
     def pytest_unconfigure(self) -> None:
-        if not self.concluded and self.results.errors:  # no session ever started
-            self._conclude("")
+        if not self.concluded and (self.results.errors or self.stopped_by) and not self.journal:
+            self._conclude("", 0)  # no session ever started
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
@@ -137,54 +154,71 @@ class Recorder:
         for line in summary_lines(self.results):
             terminalreporter.write_line(line)
 
+    @cached_property
+    def _rerun_options(self) -> list[str]:
+        return rerun_options(self.config)
+
     def _has_own_gateways(self) -> bool:
         return bool(self.config.getoption("tx", None)) and not self.config.getoption("numprocesses", None)
 
-    def _expect(self, ids: Sequence[str]) -> None:
-        if ids and not self.collected and self.out:
-            self._write()  # so that an earlier run's can't pass for ours, if we die
-        self.collected |= dict.fromkeys(ids)
+    def _claim_folder(self) -> Path | None:
+        option = self.config.option
+        if not option.cutecheck_out:
+            return None
+        if option.cutecheck_run_id:  # `cutecheck run` holds the lock
+            return writable_folder(Path(option.cutecheck_out))
+        held = contextlib.ExitStack()
+        self.config.add_cleanup(held.close)
+        return held.enter_context(claimed(Path(option.cutecheck_out)))
 
-    def _write(self) -> None:
+    def _expect(self, ids: Sequence[str]) -> None:
+        self.collected |= dict.fromkeys(ids)
+        if ids and self.out and not self.journal:
+            with self._writing():
+                self.journal = Journal(self.out, self._so_far())
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[None]:
         try:
-            write_outputs(self.results, self.out)
+            yield
         except UnableError as error:
             self.out = None
             raise pytest.UsageError(str(error)) from None
+
+    def _so_far(self) -> Results:
+        results = self.results
+        results.tests = [self.tests[name] for name in sorted(self.reported)]
+        results.missing = [name for name in self.collected if name not in self.reported]
+        results.seconds = round(time.monotonic() - self.clock, 1)
+        return results
 
     def _learn_dsl(self, found: Environment) -> None:
         known = self.results.environment
         if not known.dsl:
             self.results.environment = with_dsl(known, found)
         elif (found.dsl, found.cuda) != (known.dsl, known.cuda):
-            self.warn(f"a worker imported DSL {found.dsl} (CUDA {found.cuda}) instead")
+            self.doubt = f"a worker imported DSL {found.dsl} (CUDA {found.cuda}) instead"
 
-    def _learn_machine(self, found: Environment) -> None:
-        known = self.results.environment
-        if not known.python or (found.gpus and not known.gpus):
-            self.results.environment = with_dsl(found, known)
-        else:
-            known.gpus += [card for card in found.gpus if card not in known.gpus]
-
-    def _conclude(self, stop: str) -> None:
-        results, self.concluded = self.results, True
-        results.tests = [self.tests[name] for name in sorted(self.reported)]
-        results.tests += attach.unclaimed_findings(scratch(self.config))
-        results.missing = [name for name in self.collected if name not in self.reported]
-        results.seconds = round(time.monotonic() - self.clock, 1)
+    def _conclude(self, stop: str, status: int) -> None:
+        for finding in attach.unclaimed_findings(scratch(self.config)):
+            self.add_stray(finding)
+        results, self.concluded = self._so_far(), True
         results.incomplete_reason = self._why_incomplete(self.stopped_by or stop)
         results.complete = not results.incomplete_reason
-        ran = len(results.tests) > results.count()["not_run"]
-        if results.selection.project and ran and not (scratch(self.config) / COMPILED).exists():
+        results.stopped = not results.complete and bool(self.signal or self.stopped_by or stop)
+        self.results = results = Asked().hold_against(results, status)  # a plugin may fail the run
+        may_compile = any(test.outcome != "not_run" and test.depth != "layout" for test in results.tests)
+        if is_guest(self.config) and may_compile and not (scratch(self.config) / COMPILED).exists():
             self.warn(COMPILED_NOTHING)
         # A mistyped selection must not cost the user the results that the folder holds.
-        worth_keeping = self.out and (self.collected or results.errors or not results.complete)
-        if worth_keeping and not results.environment.dsl and not self.signal:
+        out = self.out if self.collected or results.errors or not results.complete else None
+        if out and not results.environment.dsl and not self.signal:
             self._learn_dsl(describe_in_a_child())
         if not results.environment.python:
-            self._learn_machine(describe_machine())
-        if worth_keeping:
-            self._write()
+            results.environment = with_machine(results.environment, describe_machine())
+        if out:
+            with self._writing():
+                write_final(results, out)
 
     def _why_incomplete(self, stop: str) -> str:
         results = self.results
@@ -194,6 +228,4 @@ class Recorder:
             return stop or "some tests were collected, and never reported"
         if not self.collected and not results.errors:
             return stop or (NO_MATCH if self.tests else "")  # a file that skips itself is no match
-        if self.lacking:
-            return f"--require-gpu, but a worker could not run a test that {self.lacking}"
-        return ""
+        return self.doubt

@@ -17,9 +17,10 @@ from cutecheck.results import record
 from cutecheck.results.record import TestResult
 from cutecheck.results.words import counted
 from cutecheck.run.internals import has_workers
+from cutecheck.run.limits import DEFAULT_TIMEOUT
+from cutecheck.run.supervisor.facts import is_guest
 from cutecheck.run.supervisor.interruption import kill_children
 from cutecheck.run.supervisor.recorder import Recorder
-from cutecheck.run.supervisor.settings import DEFAULT_TIMEOUT
 
 MOST_RERUNS = 100  # a release that fails a thousand tests must not take an hour to say so
 VERDICTS = {
@@ -57,11 +58,11 @@ class Reruns:
         if test.depth != "other":
             return test.depth == "run" and bool(test.gpu)
         # A worker that died can't say whether it had used its card.
-        return bool(test.gpu or (self.recorder.results.selection.project and machine().card))
+        return bool(test.gpu or (is_guest(self.config) and machine().card))
 
     def _rerun_all(self, tests: list[TestResult]) -> None:
         width = len(self.config.option.tx) if has_workers(self.config) else 1
-        pool = ThreadPoolExecutor(1 if self.recorder.results.selection.project else width)
+        pool = ThreadPoolExecutor(1 if is_guest(self.config) else width)
         if terminal := self.config.pluginmanager.getplugin("terminalreporter"):
             terminal.write(
                 f"\nRunning {counted(min(len(tests), MOST_RERUNS), 'failure')} again, alone.", flush=True

@@ -9,10 +9,12 @@ from typing import Any
 
 import pytest
 
-DEFAULT_TIMEOUT = 300.0
+from cutecheck.run.limits import DEFAULT_TIMEOUT
+
 HELP = {
     "full": "Run every variant, not a sample.",
     "require-gpu": "Refuse to start without a GPU of sm_80 or later.",
+    "target": "Run what needs no GPU as it would on a card of this architecture, such as sm_100a.",
     "out": "Write results.json, junit.xml and report.html in this folder.",
     "known": "Add this folder's scripts to the known bugs. It may be repeated.",
     "case-timeout": "End a test that takes longer than this many seconds.",
@@ -24,6 +26,7 @@ SCRATCH = pytest.StashKey[Path]()
 def add_options(parser: pytest.Parser, prefix: str) -> None:
     group = parser.getgroup("cutecheck")
     kinds: dict[str, dict[str, Any]] = {
+        "target": {"metavar": "ARCH"},
         "out": {"metavar": "DIR"},
         "known": {"metavar": "DIR", "action": "append", "default": []},
         "case-timeout": {"metavar": "SECONDS", "type": positive_seconds, "default": DEFAULT_TIMEOUT},
@@ -51,7 +54,7 @@ def has_xdist(config: pytest.Config) -> bool:
     return hasattr(config.option, "numprocesses")
 
 
-def runs_tests(config: pytest.Config) -> bool:
+def runs_tests(options: argparse.Namespace) -> bool:
     listings = (
         "collectonly",
         "setuponly",
@@ -61,7 +64,7 @@ def runs_tests(config: pytest.Config) -> bool:
         "markers",
         "help",
     )
-    return not any(config.getoption(name, False) for name in (*listings, "cacheshow", "version"))
+    return not any(getattr(options, name, False) for name in (*listings, "cacheshow", "version"))
 
 
 def scratch(config: pytest.Config) -> Path:

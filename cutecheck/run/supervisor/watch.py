@@ -19,11 +19,12 @@ from pathlib import Path
 import pytest
 
 from cutecheck.base.files import write_atomically
+from cutecheck.run import limits
 from cutecheck.run.internals import has_workers, tear_down_for
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor import warden
 from cutecheck.run.supervisor.facts import selection_of, uses_cuda
-from cutecheck.run.supervisor.settings import DEFAULT_TIMEOUT, is_worker, scratch
+from cutecheck.run.supervisor.settings import is_worker, scratch
 
 GAVE_UP = 70  # the exit status of a worker that ends itself
 POISONED = "the CUDA context is poisoned"
@@ -87,8 +88,8 @@ class Watch:
             self._tell("", 0)
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        """An import can abort or hang too. A limit chosen for tests may be too short for it."""
-        self._tell(collector.nodeid.partition("::")[0], self.limit and max(self.limit, DEFAULT_TIMEOUT))
+        """An import can abort or hang too."""
+        self._tell(collector.nodeid.partition("::")[0], self.limit and limits.outside_tests(self.limit))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:

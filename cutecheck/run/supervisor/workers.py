@@ -39,11 +39,11 @@ class Workers:
             raise pytest.UsageError("--sanitize can't reach workers on other machines")
         if any(spec.chdir for spec in specs):
             self._keep_paths()
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+        count, visible = len(machine().cards), os.environ.get("CUDA_VISIBLE_DEVICES")
+        devices = (visible.split(",") if visible else list(map(str, range(count))))[:count]
         for index, spec in enumerate(local):
-            if len(local) > 1 and len(machine().cards) > 1:
-                turn = index % len(machine().cards)
-                spec.env.setdefault("CUDA_VISIBLE_DEVICES", visible[turn].strip() or str(turn))
+            if len(local) > 1 and count > 1:
+                spec.env.setdefault("CUDA_VISIBLE_DEVICES", devices[index % count].strip())
             if tool:
                 spec.python = shlex.join(attach.python_under(tool, scratch(self.config), spec.python))
 

@@ -126,6 +126,7 @@ def test_exitfirst_stops_at_a_crash(tmp_path):
     finished = project_of(tmp_path, tests).run("-x", "test_it.py")
     assert finished.outcomes == {"test_a": "failed"}, str(finished)
     assert (finished.status, finished.results.missing) == (1, ["test_it.py::test_b"])
+    assert "\nFAILED: 1 failed, 1 not reached." in finished.summary and "test_b" not in finished.summary
 
 
 def test_an_abort_at_import_is_a_load_error_of_its_file(tmp_path):

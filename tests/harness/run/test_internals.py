@@ -5,7 +5,7 @@ import inspect
 
 import pytest
 from _pytest import runner
-from xdist import dsession, workermanage
+from xdist import dsession, remote, workermanage
 
 from cutecheck.base.paths import PACKAGE, SUITE_ROOT
 from cutecheck.run import internals
@@ -15,6 +15,8 @@ ASSIGNED = [
     (pytest.Config, "def cwd_relative_nodeid("),
     (dsession.DSession, "self._max_worker_restart"),
     (dsession.DSession, "if self.shouldstop"),
+    (workermanage.NodeManager, "terminate(self.EXIT_TIMEOUT)"),
+    (remote.WorkerInteractor, 'self.sendevent("testreport"'),
     (workermanage.WorkerController, "self.sendcommand("),
     (workermanage.WorkerController, "make_reltoroot("),
 ]

@@ -1,5 +1,7 @@
 """`cutecheck run` on another project's tests."""
 
+import re
+
 import pytest
 from support.projects import Project
 
@@ -74,7 +76,7 @@ def test_a_project_keeps_its_rootdir_settings_markers_plugins_and_kernels(tmp_pa
     assert (finished.status, finished.outcomes) == (1, expected), str(finished)
     failure, results = finished.tests["test_fails"], finished.results
     assert failure.id == "tests/check_it.py::test_fails" and results.selection.project == "lib"
-    assert failure.rerun == "cutecheck run lib/tests/check_it.py::test_fails"
+    assert failure.rerun == "cutecheck run lib/tests/check_it.py::test_fails --out=cutecheck-rerun"
     assert results.environment.dsl == "4.9.0" and "compiled nothing" in finished.summary
     left = {str(x.relative_to(project.root)) for x in project.root.rglob("*") if x.is_file()}
     assert {name for name in left if "__pycache__" not in name} == set(files)
@@ -98,18 +100,20 @@ def test_a_run_that_compiles_gets_no_warning(tmp_path):
     assert (finished.status, finished.results.warnings) == (0, []), str(finished)
 
 
-def test_each_visible_gpu_gets_one_worker(tmp_path):
+@pytest.mark.parametrize(("visible", "dealt"), [("2,0", "2 0"), (None, "0 1 2")])
+def test_each_visible_gpu_gets_one_worker(tmp_path, visible, dealt):
     test = """
         import os, pytest
-        @pytest.mark.parametrize("n", range(4))
+        @pytest.mark.parametrize("n", range(6))
         def test_it(n):
             with open("seen", "a") as file:
                 print(os.environ["PYTEST_XDIST_WORKER"] + "=" + os.environ["CUDA_VISIBLE_DEVICES"], file=file)
     """
     project = Project(tmp_path, {"test_it.py": test}, cards="9.0,9.0,9.0")
-    project.environment["CUDA_VISIBLE_DEVICES"] = "2,0"
+    project.environment |= {"CUDA_VISIBLE_DEVICES": visible} if visible else {}
     finished = project.run("test_it.py")
-    assert finished.status == 0 and set(project.words("seen")) == {"gw0=2", "gw1=0"}, str(finished)
+    expected = {f"gw{index}={card}" for index, card in enumerate(dealt.split())}
+    assert finished.status == 0 and set(project.words("seen")) == expected, str(finished)
 
 
 BREAKS = "from cutlass.cute import gone\n"
@@ -130,6 +134,10 @@ def test_a_break_before_any_test_is_recorded_once(tmp_path, files, where):
     finished.assert_unable(where, "ImportError", "cannot import name 'gone'")
     [error] = finished.results.errors
     assert error.where == where and "gone" in error.reason
+    assert (
+        re.fullmatch(rf"(conftest|lib)\.py:1: .*{BREAKS.strip()}", error.line)
+        and error.line in finished.stderr
+    )
     assert finished.results.complete and finished.results.environment.dsl == "4.9.0"
 
 
@@ -138,7 +146,8 @@ def test_files_that_break_at_import_are_shown_once_and_the_rest_run(tmp_path):
     finished = Project(tmp_path, files).run("-n2", ".")
     finished.assert_unable("ImportError: cannot import name 'gone'")
     assert sorted(error.where for error in finished.results.errors) == ["test_a.py", "test_b.py"]
-    assert finished.outcomes == {"test_it": "passed"} and finished.summary.count("gone") == 1
+    assert finished.outcomes == {"test_it": "passed"} and finished.summary.count("ImportError") == 1
+    assert f"\n    at test_a.py:1: {BREAKS}" in finished.summary
 
 
 def test_a_plugin_that_fails_the_run_is_not_overruled(tmp_path):

@@ -36,6 +36,7 @@ def test_a_run_from_an_empty_folder_records_tests_kernels_and_environment(tmp_pa
     assert finished.summary.count(found.no_gpu) == 1
     assert {path.name for path in project.out.iterdir()} == {"results.json", "junit.xml", "report.html"}
     assert not list(project.root.iterdir())
+    assert "cutecheck's own suite" in finished.stdout.splitlines()[0] and "own suite" in finished.summary
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ from cutecheck.run.sanitizer import attach
 # It "catches" the planted fault if $CATCHES is set, and otherwise just starts the program.
 STAND_IN = """\
 #!/bin/sh
+[ "$1" = --help ] && exec echo "$USAGE"
+echo "$@" >>options
 while [ "$1" != --log-file ]; do shift; done
 log=$2
 shift 2
@@ -60,7 +62,7 @@ def project(tmp_path):
 
 
 def test_a_finding_fails_its_test_alone(project):
-    project.environment["CATCHES"] = "Invalid __global__ write"
+    project.environment |= {"CATCHES": "Invalid __global__ write", "USAGE": "--check-tensor-ops arg (=no)"}
     finished = project.run("--sanitize=memcheck", "test_it.py")
     outcomes = {
         "test_before": "passed",
@@ -71,10 +73,12 @@ def test_a_finding_fails_its_test_alone(project):
     assert (finished.status, finished.outcomes) == (1, outcomes), str(finished)
     for name in ("test_overrun", "test_abort"):
         assert "memcheck: Invalid __global__ write of size 4" in finished.tests[name].reason
+    assert project.words("options").count("--check-tensor-ops") == project.words("options").count("--tool")
 
 
 def test_a_sanitizer_that_cannot_attach_is_never_a_pass(project):
     project.run("--sanitize=racecheck", "test_it.py").assert_unable("can't attach", "Device not supported")
+    assert "--tool" in project.words("options") and "--check-tensor-ops" not in project.words("options")
 
 
 def test_no_gpu_and_an_unknown_tool_are_refused(project):
