@@ -82,16 +82,17 @@ def send_whatever_tests_say(config: pytest.Config) -> None:
         try:
             send(name, **details)
         except Exception:  # the class of its error depends on how the worker was started
-            send(name, **_sendable(details))
+            send(name, **sendable(details))
 
     sender.sendevent = send_somehow
 
 
-def _sendable(value: Any) -> Any:
+def sendable(value: Any) -> Any:
+    """As the controller will hear it."""
     if isinstance(value, dict):
-        return {_sendable(key): _sendable(item) for key, item in value.items()}
+        return {sendable(key): sendable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return (list if isinstance(value, list) else tuple)(map(_sendable, value))
+        return (list if isinstance(value, list) else tuple)(map(sendable, value))
     if value is None or type(value) in (bool, int, float, bytes):
         return value
     return str(value).encode(errors="backslashreplace").decode()

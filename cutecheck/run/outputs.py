@@ -63,5 +63,5 @@ def was_cut_off(folder: Path) -> bool:
 
 
 def write_final(results: Results, folder: Path) -> None:
-    write_outputs(results, folder)
+    write_outputs(results, writable_folder(folder))  # a test may have removed it
     (folder / JOURNAL_NAME).unlink(missing_ok=True)

@@ -16,7 +16,7 @@ from packaging.version import Version
 from cutecheck.results.record import LoadError
 from cutecheck.run import internals, limits
 from cutecheck.run.sanitizer import attach
-from cutecheck.run.supervisor.outcomes import failure_outside_tests, project_line
+from cutecheck.run.supervisor.outcomes import failure_outside_tests, load_error, project_line
 from cutecheck.run.supervisor.recorder import Recorder
 from cutecheck.run.supervisor.settings import scratch
 from cutecheck.run.supervisor.watch import crash_mark, fault_file, last_words_file
@@ -64,6 +64,9 @@ class Crashes:
                 self._keep_from_repeating(death)
         elif internals.is_shutting_down(self.config):  # it was started for tests that others have run since
             internals.replace_no_more_workers(self.config)
+        elif isinstance(error, Exception):  # as when a conftest raises in a worker alone
+            self.recorder.add_error(found := load_error("a worker", str(error), [self.config.rootpath]))
+            internals.stop_workers(self.config, f"a worker could not start: {found.reason}")
         else:
             line = project_line(death.stderr, [self.config.rootpath])
             self.recorder.add_error(LoadError(death.test or "collection", death.cause, death.report, line))

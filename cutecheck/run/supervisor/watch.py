@@ -20,7 +20,7 @@ import pytest
 
 from cutecheck.base.files import write_atomically
 from cutecheck.run import limits
-from cutecheck.run.internals import has_workers, tear_down_for
+from cutecheck.run.internals import has_workers, sendable, tear_down_for
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor import warden
 from cutecheck.run.supervisor.facts import selection_of, uses_cuda
@@ -41,7 +41,7 @@ def fault_file(config: pytest.Config, worker: str) -> Path:
 
 def crash_mark(config: pytest.Config, test: str) -> Path:
     """It exists if the test has crashed, and xdist will queue it again."""
-    return scratch(config) / f"{hashlib.sha256(ascii(test).encode()).hexdigest()}.crashed"
+    return scratch(config) / f"{hashlib.sha256(sendable(test).encode()).hexdigest()}.crashed"
 
 
 class Watch:
@@ -154,7 +154,7 @@ class Watch:
     def _tell(self, test: str, seconds: float) -> None:
         if self.warden and self.warden.stdin:
             with contextlib.suppress(BrokenPipeError):
-                self.warden.stdin.write(json.dumps([test, seconds]).encode() + b"\n")
+                self.warden.stdin.write(json.dumps([sendable(test), seconds]).encode() + b"\n")
 
     def _captured_stderr(self) -> int:
         """The file in which pytest captures a test's stderr. It has no name, so it would die with us."""

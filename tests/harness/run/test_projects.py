@@ -126,8 +126,9 @@ BREAKS = "from cutlass.cute import gone\n"
         ({"conftest.py": "pytest_plugins = ['lib']", "lib.py": BREAKS}, "pytest's plugins"),
         ({"conftest.py": f"def pytest_configure(): {BREAKS}"}, "pytest's hooks"),
         ({"conftest.py": f"def pytest_collection_modifyitems(): {BREAKS}"}, "pytest's hooks"),
+        ({"conftest.py": f"if 'PYTEST_XDIST_WORKER' in __import__('os').environ: {BREAKS}"}, "a worker"),
     ],
-    ids=["conftest", "plugin", "configure", "collection-hook"],
+    ids=["conftest", "plugin", "configure", "collection-hook", "worker"],
 )
 def test_a_break_before_any_test_is_recorded_once(tmp_path, files, where):
     finished = Project(tmp_path, {"test_it.py": PASSES, **files}).run(".")

@@ -1,6 +1,7 @@
 """A pass must be earned, nothing that finished is lost, and nothing waits for ever."""
 
 import json
+import os
 import shlex
 
 import pytest
@@ -95,6 +96,25 @@ def test_whatever_a_test_says_reaches_the_controller(tmp_path):
     expected = {"test_fails": "failed", "test_warns": "passed", "test_property": "passed"}
     assert finished.outcomes == expected and finished.results.complete, str(finished)
     assert finished.tests["test_fails"].reason == r"RuntimeError: caf\udce9"
+
+
+def test_a_crash_in_a_file_whose_name_is_not_utf8_is_not_run_again(tmp_path):
+    tests = f"import os\ndef test_crash(): os.abort()\n{PASSES}"
+    finished = Project(tmp_path, {os.fsdecode(b"test_caf\xe9.py"): tests}).run(".")
+    assert finished.outcomes == {"test_crash": "failed", "test_it": "passed"}, str(finished)
+
+
+def test_a_controller_that_hangs_between_tests_is_ended(tmp_path):
+    conftest = """
+        import os, signal, time
+        def pytest_runtest_logfinish():
+            if "PYTEST_XDIST_WORKER" not in os.environ:
+                signal.alarm(signal.alarm(0) and 1)
+                time.sleep(1000)
+    """
+    finished = Project(tmp_path, {"conftest.py": conftest, "test_it.py": PASSES}).run(".")
+    assert (finished.status, finished.outcomes) == (2, {"test_it": "passed"}), str(finished)
+    assert finished.results.incomplete_reason == "pytest timed out"
 
 
 def test_a_hang_in_a_conftest_is_a_load_error_that_names_its_line(tmp_path):
