@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 import sys
-import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -41,7 +40,6 @@ BUILDER_SOURCES = tuple(
     PACKAGE / name for name in ("check/build.py", "check/cache.py", "host/dsl.py", "standalone/tensors.py")
 )
 KERNELS = SUITE_ROOT / "kernels"
-STARTED = time.time()
 
 
 @dataclass(frozen=True)
@@ -56,18 +54,17 @@ class KernelCache:
     folder: Path
 
     def key(self, kernel: Any, *shaping: object) -> str | None:
-        """None where we can't vouch for the source: outside our kernels/, or edited during the run."""
+        """None where we can't vouch for the source: outside our kernels/, or edited as this process ran."""
         # Ours import only each other and the DSL. Another project's `kernels` may import anything.
         file = getattr(sys.modules[type(kernel).__module__], "__file__", None)
         if not file or not Path(file).resolve().is_relative_to(KERNELS):
             return None
-        sources = [*sorted(KERNELS.rglob("*.py")), *BUILDER_SOURCES]
-        if any(source.stat().st_ctime > STARTED for source in sources):  # a copy can keep an old mtime
+        if _may_be_stale():
             return None
         variables = sorted(item for item in os.environ.items() if _shapes_code(item[0]))
         # One install may hold two builds of the compiler, and choose by the driver.
         tools = (release().cuda, sys.version, find_program("cuobjdump"))
-        parts = (kernel, shaping, variables, tools, _digest_of(*sources))
+        parts = (kernel, shaping, variables, tools, _digest_of_sources())
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     @contextlib.contextmanager
@@ -92,6 +89,8 @@ class KernelCache:
         return Artifact(ptx, KernelResult(**resources), base64.b64decode(code))
 
     def put(self, key: str, artifact: Artifact) -> None:
+        if _may_be_stale():  # the compile may have read a file that the key does not describe
+            return
         fields = [artifact.ptx, vars(artifact.resources), base64.b64encode(artifact.code).decode()]
         body = zlib.compress(json.dumps(fields).encode(), 1)
         with contextlib.suppress(OSError, UnableError):
@@ -122,7 +121,15 @@ def _seal(key: str, body: bytes) -> bytes:
 
 
 @cache
-def _digest_of(*sources: Path) -> str:
-    return hashlib.sha256(
-        repr([fingerprint.content_digest(), *map(Path.read_bytes, sources)]).encode()
-    ).hexdigest()
+def _our_sources() -> list[Path]:
+    return [*sorted(KERNELS.rglob("*.py")), *BUILDER_SOURCES]
+
+
+def _may_be_stale() -> bool:
+    return fingerprint.changed_since_start([*_our_sources(), *fingerprint.dsl_files()])
+
+
+@cache
+def _digest_of_sources() -> str:
+    contents = [fingerprint.content_digest(), *map(Path.read_bytes, _our_sources())]
+    return hashlib.sha256(repr(contents).encode()).hexdigest()

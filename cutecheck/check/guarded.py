@@ -19,7 +19,7 @@ class _Allocation:
     buffer: torch.Tensor
     tensor: torch.Tensor
     is_output: bool
-    checked: bool = False
+    checked: np.ndarray | None = None  # what it held at its last check
 
 
 class Guarded:
@@ -64,7 +64,7 @@ class Guarded:
         own = next((x for x in self._allocations if x.tensor is output and x.is_output), None)
         if not own:
             raise ValueError("check takes a tensor that output() returned")
-        own.checked, right = True, _as_array(expected)
+        right = _as_array(expected)
         _require_real(right.dtype, "the reference")
         if right.shape != own.memory.shape:
             raise ValueError(
@@ -74,6 +74,7 @@ class Guarded:
             raise ValueError(f"a tolerance must be finite and not negative, not rtol={rtol}, atol={atol}")
         self._require_contained()
         got, right = np.atleast_1d(_as_array(output), right)
+        own.checked = got.copy()
         before = np.atleast_1d(own.memory.elements(own.before))
         untouched = ~differing_bits(got, before)
         was_poison = ~differing_bits(before, own.memory.elements(own.memory.image(None, True)))
@@ -82,7 +83,7 @@ class Guarded:
             magnitude = np.abs(np.nan_to_num(right.astype(np.float64), posinf=0, neginf=0))
             wrong = beyond_bound(got, right, atol + rtol * magnitude)
         elif got.dtype.kind in "iub":
-            wrong = got != right
+            wrong = beyond_bound(got, right, 0)
         else:
             right = right.astype(got.dtype)
             wrong = differing_bits(got, right) & ~(np.isnan(got) & np.isnan(right))
@@ -102,8 +103,12 @@ class Guarded:
     def finish(self) -> int:
         """The fixture calls it after the test. Returns how many values were compared."""
         self._require_contained()
-        if unchecked := [x.memory.name for x in self._allocations if x.is_output and not x.checked]:
+        outputs = [x for x in self._allocations if x.is_output]
+        if unchecked := [x.memory.name for x in outputs if x.checked is None]:
             raise CheckError(f"the test never checked {', '.join(unchecked)}")
+        for x in outputs:
+            if x.checked is not None and x.checked.tobytes() != _as_array(x.tensor).tobytes():
+                raise CheckError(f"{x.memory.name} was written again after its last check")
         return self._compared
 
     def _allocate(

@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
+import ml_dtypes
 import numpy as np
 
 from cutecheck.check.mismatch import CheckError
 from cutecheck.oracle.formats import bits
 
 GUARD_BYTES = 1024
-# All ones is a NaN in every float format, and never the one that a GPU makes. An input has a filling of its
-# own, so that a copy from past its end to past an output's end shows.
-FLOAT_POISON, INTEGER_POISON, INPUT_FILLING = 0xFF, 0xA5, 0xFE
+# All ones is a NaN in every float format, and never the one that a GPU makes.
+FLOAT_POISON, INTEGER_POISON = 0xFF, 0xA5
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Memory:
         """The bytes before a launch. Without `values`, the elements are poison too."""
         poison = INTEGER_POISON if self.dtype.kind in "iub" else FLOAT_POISON
         size = 2 * self.guard + -(-self.span // 16) * 16
-        image = np.full(size, poison if is_output else INPUT_FILLING, np.uint8)
+        image = np.full(size, poison, np.uint8) if is_output else self._input_filling(size)
         if values is not None:
             self.elements(image)[...] = values
         return image
@@ -58,3 +58,25 @@ class Memory:
         else:
             where = f"changed, from byte {first}, though it is an input"
         raise CheckError(f"{self.name}: {len(changed):,} bytes were {where}")
+
+    def _input_filling(self, size: int) -> np.ndarray:
+        """The extremes in turn, outward from both ends. No one value would spoil a sum, a max and a min.
+
+        None is an output's poison, so a copy from past an input's end to past an output's shows too.
+        """
+        extremes, width = _extremes(self.dtype), self.dtype.itemsize
+        start, end = self.guard // width, (self.guard + self.span) // width
+        filling = np.resize(np.roll(extremes, end), size // width)
+        filling[:start] = np.resize(extremes, start)[::-1]
+        return filling.view(np.uint8)
+
+
+def _extremes(dtype: np.dtype) -> np.ndarray:
+    """The highest comes first, since a GPU's max passes over a NaN."""
+    if dtype.kind == "b":
+        return np.array([True, False])
+    if "int" in dtype.name:
+        limits = ml_dtypes.iinfo(dtype)
+        return np.array([limits.max, limits.min], dtype)
+    highest = np.inf if np.isinf(np.array(np.inf).astype(dtype)) else float(ml_dtypes.finfo(dtype).max)
+    return np.array([highest, np.nan, -highest]).astype(dtype)

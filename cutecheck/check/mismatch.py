@@ -58,7 +58,7 @@ def differing_bits(got: np.ndarray, expected: np.ndarray) -> np.ndarray:
 def beyond_bound(got: np.ndarray, expected: np.ndarray, bound: np.ndarray | float) -> np.ndarray:
     """A NaN is right only for a NaN, and an infinity for itself. An infinite bound admits anything."""
     with np.errstate(invalid="ignore"):
-        x, y = got.astype(np.float64), expected.astype(np.float64)
+        x, y = _exactly(got), _exactly(expected)
         close = np.where(np.isfinite(y), np.abs(x - y) <= bound, (x == y) | (np.isnan(x) & np.isnan(y)))
     return ~(close | np.isposinf(bound))
 
@@ -84,6 +84,12 @@ def require_right(
         )
     picture = _picture(naming.name, wrong, axes)
     raise CheckError("\n".join([*lines, "", *_drawn(picture)]), picture)
+
+
+def _exactly(values: np.ndarray) -> np.ndarray:
+    """A float64 would round an integer of 64 bits."""
+    is_long = values.dtype.kind in "iu" and values.itemsize == 8
+    return values.astype(np.longdouble if is_long else np.float64)
 
 
 def _shown(values: np.ndarray, index: tuple[int, ...]) -> str:

@@ -8,24 +8,33 @@ from pathlib import Path
 
 import psutil
 
-from cutecheck.host.driver import driver_and_free_memory
+from cutecheck.host.driver import Card, driver_and_free_memory
 from cutecheck.host.gpu import machine
 
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
 HOST_BYTES = 2**30  # for a worker; twice that with CUDA
 GPU_BYTES = 2**30  # mostly its context
+SM_12X_BYTES = 4 * 2**30  # there, a TMA multicast makes the driver reserve about 3.5 GB
 
 
 def worker_count() -> int:
-    free = [driver_and_free_memory(card)[1] for card in machine().cards]
-    return fitting_workers(allowed_cores(), free_host_memory(), free)
+    rooms = [room_on(card, driver_and_free_memory(card)[1]) for card in machine().cards]
+    return fitting_workers(allowed_cores(), free_host_memory(), rooms)
 
 
-def fitting_workers(cores: int, host_bytes: int, gpu_bytes: Sequence[int | None]) -> int:
+def room_on(card: Card, free_bytes: int | None) -> int | None:
+    """How many workers the card takes, if that is known."""
+    if card.is_exclusive:
+        return 1
+    each = SM_12X_BYTES if card.capability[0] == 12 else GPU_BYTES
+    return None if free_bytes is None else free_bytes // each
+
+
+def fitting_workers(cores: int, host_bytes: int, rooms: Sequence[int | None]) -> int:
     """Workers are dealt to the cards in turn, so the fullest card sets each one's share."""
-    limits = [cores, host_bytes // (HOST_BYTES * (2 if gpu_bytes else 1))]
-    limits += [free // GPU_BYTES * len(gpu_bytes) for free in gpu_bytes if free is not None]
+    limits = [cores, host_bytes // (HOST_BYTES * (2 if rooms else 1))]
+    limits += [room * len(rooms) for room in rooms if room is not None]
     return max(1, min(limits))
 
 

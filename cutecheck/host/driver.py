@@ -62,7 +62,7 @@ def _card(driver: Any, index: int) -> Card:
     device = _answer(driver.cuDeviceGet(index))
 
     def attribute(name: str) -> int:
-        which = driver.CUdevice_attribute[f"CU_DEVICE_ATTRIBUTE_{name}"]
+        which = getattr(driver.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")
         return int(_answer(driver.cuDeviceGetAttribute(which, device)))
 
     return Card(

@@ -80,10 +80,9 @@ def load_object(path: Path) -> Any:
 
 
 def target_names() -> list[str]:
-    """The enum's module differs between releases, and `warp`'s operations always import it."""
-    from cutlass.cute.nvgpu.warp import mma
-
-    return list(mma.Arch.__members__)
+    """The enum moved in 4.7."""
+    home = "enums" if has_api("cutlass.base_dsl.enums.Arch") else "arch"
+    return list(pkgutil.resolve_name(f"cutlass.base_dsl.{home}:Arch").__members__)
 
 
 def spelled_target(name: str) -> str:

@@ -5,27 +5,49 @@ import os
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
+
+import psutil
 
 NAMES_THE_DSL = re.compile(rb"cutlass\b(?<![/\w]cutlass)")  # not in a link or a path
 MAY_NAME_THE_DSL = ("cutlass", "nvidia_cutlass_dsl", "cutecheck", "kernels", "torch", "torchgen", "cuda")
 
 
+def _start_of_this_process() -> float:
+    """psutil's own figure has the boot's time in whole seconds, and is rounded down to a tick."""
+    since_boot = psutil.Process().create_time() - psutil.boot_time() + 1 / os.sysconf("SC_CLK_TCK")
+    return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + since_boot
+
+
+STARTED = _start_of_this_process()
+
+
+@cache
+def dsl_files() -> list[Path]:
+    files = (path for root in _roots() for path in sorted(root.rglob("*")))
+    return [path for path in files if path.is_file() and path.suffix != ".pyc"]
+
+
 @cache
 def content_digest() -> str:
     """Of every file of the DSL, so that a patched copy of a release differs from it."""
-    digest = hashlib.sha256()
-    for root in _roots():
-        for path in sorted(root.rglob("*")):
-            if path.is_file() and path.suffix != ".pyc":
-                with path.open("rb") as file:
-                    digest.update(
-                        bytes(path.relative_to(root)) + hashlib.file_digest(file, "sha256").digest()
-                    )
+    digest, top = hashlib.sha256(), os.path.commonpath(dsl_files())
+    for path in dsl_files():
+        with path.open("rb") as file:
+            digest.update(bytes(path.relative_to(top)) + hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()
+
+
+def changed_since_start(files: Iterable[Path]) -> bool:
+    """If so, this process may run other code than they now hold. A copy can keep an old mtime."""
+    try:
+        return any(path.stat().st_ctime > STARTED for path in files)
+    except FileNotFoundError:
+        return True
 
 
 @cache

@@ -1,10 +1,11 @@
 """Launch a kernel that is faulty on purpose. As a program, it takes the fault's name."""
 
 import sys
+import tempfile
 
-from cutecheck.check.build import build
+from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
-from cutecheck.standalone.tensors import TensorSpec, dsl_tensor
+from cutecheck.standalone.tensors import TensorSpec, compile_kernel, dsl_tensor
 from kernels.sanitizer.faulty import Faulty
 
 SPEC = TensorSpec("s32", (64,), (1,))
@@ -14,8 +15,9 @@ def launch_faulty(fault: str) -> None:
     import torch
 
     machine().require()
-    built = build(Faulty(fault), (SPEC,), machine().cards[0].target)
-    built.function(dsl_tensor(SPEC, torch.empty(SPEC.shape, dtype=torch.int32, device="cuda")))
+    with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
+        function, _ = compile_kernel(Faulty(fault), [SPEC], spelled_target(machine().cards[0].target), folder)
+    function(dsl_tensor(SPEC, torch.empty(SPEC.shape, dtype=torch.int32, device="cuda")))
     torch.cuda.synchronize()
 
 

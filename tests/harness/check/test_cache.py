@@ -15,7 +15,7 @@ from support.projects import Project
 from cutecheck.base.paths import SUITE_ROOT
 from cutecheck.check import build, cache
 from cutecheck.check.cache import Artifact, KernelCache
-from cutecheck.host import dsl
+from cutecheck.host import dsl, fingerprint
 from cutecheck.host.release import release
 from cutecheck.results.record import KernelResult
 from cutecheck.standalone.tensors import TensorSpec
@@ -27,7 +27,7 @@ ARTIFACT = Artifact("ptx", KernelResult("sm_80", "digest", 8, 0, 0), b"\x00code"
 
 @pytest.fixture
 def kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "STARTED", float("inf"))
+    monkeypatch.setattr(fingerprint, "STARTED", float("inf"))
     return KernelCache(tmp_path / "kernels")
 
 
@@ -74,8 +74,26 @@ def test_a_kernel_that_we_cannot_vouch_for_has_no_key(kept, monkeypatch):
         pass
 
     assert kept.key(KERNEL) and not kept.key(Foreign("unwritten"))
-    monkeypatch.setattr(cache, "STARTED", 0)  # as if its source was edited since
+    monkeypatch.setattr(fingerprint, "STARTED", 0)  # as if its source was edited since
     assert not kept.key(KERNEL)
+
+
+@pytest.mark.parametrize("saved", ["before the first key", "during the compile"])
+def test_code_is_not_kept_once_a_file_of_the_dsl_has_been_saved(kept, compiles, monkeypatch, tmp_path, saved):
+    (module := tmp_path / "module.py").write_text("old")
+    monkeypatch.setattr(fingerprint, "dsl_files", lambda: [module])
+    monkeypatch.setattr(fingerprint, "STARTED", module.stat().st_ctime)
+
+    def save():
+        while module.stat().st_ctime == fingerprint.STARTED:
+            module.write_text("new")
+
+    if saved == "before the first key":
+        save()
+    compile_at_once = build._compile
+    monkeypatch.setattr(build, "_compile", lambda *x, **y: (save(), compile_at_once(*x, **y))[1])
+    build_in(kept)
+    assert not [path for path in kept.folder.glob("*") if path.is_file()]
 
 
 @pytest.mark.parametrize(
@@ -164,10 +182,11 @@ def test_an_edited_kernel_is_not_answered_from_the_cache(tmp_path):
             class StoreCase(Case):
                 id = "store"
                 instruction = "st"
+                def checks(self): return []
                 def operands(self): return (Operand("x", "s32", (4,)),)
 
-            def test_it(built):
-                result = built(StoreCase(Store()))
+            def test_it(workbench):
+                result = workbench.build(StoreCase(Store()))
                 print("cached" if result.compiled is None else "compiled", file=open("how", "a"))
                 assert "1234" in result.ptx
         """,
@@ -189,9 +208,10 @@ KEY_OF = """
 import json, os, sys
 sys.path[:0] = os.environ["PYTHONPATH"].split(os.pathsep)  # an install's .pth file puts itself first
 from cutecheck.check import cache
+from cutecheck.host import fingerprint
 from cutecheck.host.release import release
 from kernels.sanitizer.faulty import Faulty
-cache.STARTED = float("inf")
+fingerprint.STARTED = float("inf")
 print(json.dumps([str(release().path), cache.KernelCache(None).key(Faulty("unwritten"))]))
 """
 

@@ -11,8 +11,9 @@ from cutecheck.cases.gemm.matmul import PipelineCase
 from cutecheck.cases.mma.mma_sync import MMA_SYNC_CASES, UNIVERSAL_CASES, MmaSyncCase
 from cutecheck.cases.mma.tiled_mma import TILING_CASES
 from cutecheck.cases.mma.wgmma import WGMMA_CASES, WGMMA_SAMPLE, wgmma_options
-from cutecheck.check.depths import check_trials, memory_of, starting_images
+from cutecheck.check.kinds.values import HOPPER
 from cutecheck.check.mismatch import CheckError
+from cutecheck.check.trials import check_trials, memory_of, starting_images
 from cutecheck.oracle.formats import bits
 from kernels.gemm.pipeline import Pipeline
 from kernels.mma.mma_sync import MmaSync
@@ -23,9 +24,9 @@ PIPELINE = PipelineCase(Pipeline(), (2, 40, 40, 200))
 SWIZZLED = next(case for case in WGMMA_CASES if case.kernel.swizzle == 128 and case.kernel.a_from == "rmem")
 
 
-def run(case, spoil=None, data="", confirmed=True):
+def run(case, spoil=None, data="", card=HOPPER):
     """`spoil` is given the right outputs, the images that hold them, and the trial."""
-    trial = next(x for x in case.trials(confirmed) if x.name.startswith(data))
+    trial = next(x for x in case.trials(card) if x.name.startswith(data))
 
     def launch(_):
         names = [operand.name for operand in case.operands()]
@@ -73,12 +74,12 @@ def test_the_right_answer_passes_in_every_kind_of_case():
     copies = [*TMA_CASES, *MATRIX_CASES, *ASYNC_CASES]
     for case in [*MMA_SYNC_CASES, *UNIVERSAL_CASES, *TILING_CASES, *copies, *kinds, PIPELINE]:
         assert run(case) > 0
-        assert len({trial.name for trial in case.trials()}) == len(list(case.trials())), case.id
+        assert len({trial.name for trial in case.trials(HOPPER)}) == len(list(case.trials(HOPPER))), case.id
 
 
 def test_a_kernel_that_writes_nothing_fails_in_every_kind_of_case():
     for case in [*MMA_SYNC_CASES, *UNIVERSAL_CASES, *TILING_CASES, *TMA_CASES, *MATRIX_CASES, *ASYNC_CASES]:
-        for trial in case.trials():
+        for trial in case.trials(HOPPER):
             with pytest.raises(CheckError, match="never written"):
                 check_trials(case.operands(), [trial], lambda images: images, GUARD)
 
@@ -126,6 +127,6 @@ def test_a_stray_write_fails(name, byte, words):
 
 def test_an_unconfirmed_gpu_gets_a_bound_on_floats_alone():
     nudge = changed(lambda d: (bits(d) + 1).view(d.dtype))
-    assert run(MMA, nudge, "normal", confirmed=False) == 128
-    assert "last bits" in failure(MMA, nudge, data="integers", confirmed=False)
-    assert "wrong" in failure(MMA, changed(lambda d: d + 0.01), data="normal", confirmed=False)
+    assert run(MMA, nudge, "normal", card=(7, 5)) == 128
+    assert "last bits" in failure(MMA, nudge, data="integers", card=(7, 5))
+    assert "wrong" in failure(MMA, changed(lambda d: d + 0.01), data="normal", card=(7, 5))

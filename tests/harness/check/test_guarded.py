@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 import torch
 from support.projects import Project
@@ -107,6 +108,38 @@ def test_an_overrun_fails_even_after_the_check(tensors):
     output.as_strided((5,), (1,)).zero_()
     with pytest.raises(AssertionError, match="4 bytes were written out of bounds"):
         tensors.finish()
+
+
+def test_an_output_that_is_written_after_its_check_needs_another(tensors):
+    output = tensors.output((4,), torch.float32, name="y").zero_()
+    tensors.check(output, torch.zeros(4))
+    output[2] = 1
+    with pytest.raises(AssertionError, match="y was written again after its last check"):
+        tensors.finish()
+    tensors.check(output, torch.tensor([0, 0, 1, 0]))
+    assert tensors.finish() == 8
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.int32])
+@pytest.mark.parametrize("side", ["past the end", "before the start"])
+def test_a_read_beyond_an_input_spoils_a_max_a_sum_and_a_min(tensors, dtype, side):
+    x = tensors.input(torch.arange(1, 8).to(dtype))
+
+    def read(extra):
+        start = x.storage_offset() - (extra if side == "before the start" else 0)
+        return x.as_strided((7 + extra,), (1,), start).double().numpy()
+
+    assert np.nanmax(read(1)) > 7 and read(1).sum() != 28
+    assert np.nanmin(read(3)) < 1  # as a GPU's min would, it passes over a NaN
+
+
+@pytest.mark.parametrize("tolerance", [{}, {"atol": 1}])
+@pytest.mark.parametrize("reference", [np.int64, np.uint64, np.float64])
+def test_a_long_integer_is_not_rounded(tensors, reference, tolerance):
+    output = tensors.output((1,), torch.int64).fill_(2**60 + 50)
+    with pytest.raises(AssertionError, match="1 of 1 values are wrong"):
+        tensors.check(output, np.array([2**60], reference), **tolerance)
+    tensors.check(output, np.array([2**60], reference), atol=50)
 
 
 def test_a_changed_input_fails(tensors):

@@ -1,28 +1,26 @@
 """`cutecheck repro`: the ids that it takes, the files that it leaves, and what it lifts."""
 
-import ast
 import dataclasses
 import os
 import re
 import subprocess
 import sys
-from collections import Counter
 
 import numpy as np
 import pytest
-from support.exported import MMA_SYNC, ONE_OF_EACH_KERNEL, WGMMA
+from support.exported import MMA_SYNC, ONE_OF_EACH_KERNEL, WGMMA, script_of
+from support.imports import imported_by
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import LEDGER, SUITE_ROOT, importable_from
-from cutecheck.cases.copies.tma import TMA_CASES
-from cutecheck.cases.copies.warp_copies import ASYNC_CASES, MATRIX_CASES
-from cutecheck.cases.mma.mma_sync import MMA_SYNC_CASES, SPARSE_CASES, UNIVERSAL_CASES
+from cutecheck.cases.copies.warp_copies import MATRIX_CASES
 from cutecheck.cases.mma.tiled_mma import TILING_CASES
 from cutecheck.cases.mma.wgmma import WGMMA_CASES, WgmmaCase
 from cutecheck.check.build import signature
+from cutecheck.check.tables import table_source
 from cutecheck.export import script_for
-from cutecheck.export.lift import lift, lift_kernel
-from cutecheck.export.tables import table_source
+from cutecheck.export.lift import Lifted
+from cutecheck.export.prune import pruned_kernel
 from cutecheck.host import dsl
 from cutecheck.host.release import release
 from cutecheck.ledger.entries import read_entry
@@ -30,6 +28,19 @@ from cutecheck.standalone.layouts import layout_offsets, layout_table
 from cutecheck.standalone.tensors import compile_kernel
 
 ID = f"tests/mma_sync/test_mma_sync.py::test_ptx[{MMA_SYNC.id}]"
+EXPORT_ALL = """
+import pathlib, re, sys
+from cutecheck.export import script_for
+from cutecheck.export.finding import every_check
+
+sorts = {}
+for test, check in every_check().items():
+    row = check.case.instruction.split()[0]
+    sorts.setdefault(f"{test.partition('[')[0]} {type(check.case.kernel).__name__} {row}", check)
+for name, check in sorts.items():
+    pathlib.Path(sys.argv[1], re.sub(r"\\W", "_", name) + ".py").write_text(script_for(check))
+"""
+OPTIONAL = ("cuda", "numpy", "tvm_ffi")  # the DSL itself needs the first two
 LONGEST_WGMMA = WgmmaCase(
     dataclasses.replace(WGMMA.kernel, a_from="rmem", call="mma_atom_call", separate_d=True, zero_c=True)
 )
@@ -55,7 +66,7 @@ def refusal(ended):
 def test_an_id_from_a_summary_line_becomes_a_script_that_the_ledger_reads(repro, tmp_path):
     ended = repro(f"FAILED {ID} - the PTX lacks", "-o", "bug.py")
     assert (ended.returncode, ended.stderr, [*tmp_path.iterdir()]) == (0, "", [tmp_path / "bug.py"])
-    assert (tmp_path / "bug.py").read_text() == script_for(MMA_SYNC, "compile")
+    assert (tmp_path / "bug.py").read_text() == script_of(MMA_SYNC, "compile")
     entry = read_entry(tmp_path / "bug.py")
     assert MMA_SYNC.id in entry.title and entry.affects(release().version, release().cuda)
 
@@ -66,7 +77,10 @@ def test_a_relative_id_of_a_full_run_takes_its_data_and_replaces_a_file_when_tol
     arguments = f"../wgmma/test_wgmma.py::test_values[{case.id}]", "--data", "wide", "-o", script
     assert "--force" in refusal(repro(*arguments, cwd=elsewhere)) and script.read_text() == "mine"
     assert repro(*arguments, "--force", cwd=elsewhere).returncode == 0
-    assert "stored_trials(DATA, ['wide']," in script.read_text() and read_entry(script).gpu == "sm_90a"
+    assert (
+        re.findall(r"^    \('(\w+)', \(9, 0\)", script.read_text(), re.M) == ["wide"]
+        and read_entry(script).gpu == "sm_90a"
+    )
 
 
 def test_a_ledger_test_gives_its_own_script(repro, tmp_path):
@@ -82,46 +96,17 @@ def test_an_unknown_id_gets_the_nearest(typed, repro, tmp_path):
 
 def test_only_a_run_has_data():
     with pytest.raises(UnableError, match="--data"):
-        script_for(MMA_SYNC, "compile", "normal")
-
-
-def test_a_case_may_write_its_own_script():
-    class Own:
-        def script(self, depth):
-            return f"# at the {depth} depth"
-
-    assert script_for(Own(), "layout") == "# at the layout depth"
-
-
-@pytest.mark.parametrize("depth", ["layout", "compile", "run"])
-def test_a_single_instruction_is_short_and_imports_nothing_else(depth):
-    tma = {case.kernel.kind: case for case in TMA_CASES if len(case.kernel.box) < 4}
-    cases = [
-        MMA_SYNC_CASES[-1],
-        UNIVERSAL_CASES[0],
-        *MATRIX_CASES[::6],
-        ASYNC_CASES[0],
-        LONGEST_WGMMA,
-        WGMMA_CASES[-1],
-    ]
-    cases += [*tma.values(), *SPARSE_CASES[: depth == "compile"]]
-    for case in cases:
-        text = script_for(case, depth)
-        assert len(text.splitlines()) < 150 and len(text) < 65_536, case.id
-        nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Import | ast.ImportFrom)]
-        modules = {
-            getattr(node, "module", alias.name).partition(".")[0] for node in nodes for alias in node.names
-        }
-        assert modules - sys.stdlib_module_names == ({"cutlass", "torch"} if depth == "run" else {"cutlass"})
+        script_of(MMA_SYNC, "compile", "normal")
 
 
 @pytest.mark.parametrize("case", [WGMMA, LONGEST_WGMMA, *ONE_OF_EACH_KERNEL[3:6:2]], ids=lambda case: case.id)
 def test_a_kernel_without_its_unreached_parts_compiles_to_the_same_ptx(case, tmp_path, monkeypatch):
     if not all(map(dsl.has_api, case.api)):
         pytest.skip(f"this release lacks one of {case.api}")
-    lifted = lift_kernel(case.kernel, "__call__")
+    (source, construction), lifted = pruned_kernel(case.kernel, "__call__"), Lifted()
+    lifted.add(type(case.kernel), source)
     assert "const_expr(self.call" not in lifted.source and "def layouts" not in lifted.source
-    (tmp_path / f"{tmp_path.name}.py").write_text(f"{lifted.source}\nKERNEL = {lifted.construction}\n")
+    (tmp_path / f"{tmp_path.name}.py").write_text(f"{lifted.source}\nKERNEL = {construction}\n")
     monkeypatch.syspath_prepend(tmp_path)
 
     def body(kernel, folder):
@@ -133,8 +118,11 @@ def test_a_kernel_without_its_unreached_parts_compiles_to_the_same_ptx(case, tmp
 
 
 def test_lifting_takes_what_a_name_needs_and_no_more():
-    lifted = lift(layout_table, "kernels.gemm.tuned_gemm:TUNED_THREADS")
+    lifted = Lifted()
+    lifted.add(layout_table)
+    lifted.add("kernels.gemm.tuned_gemm:TUNED_THREADS")
     assert list(lifted.definitions) == [
+        "LayoutTable",
         "layout_offsets",
         "layout_table",
         "TUNED_CONSUMER_WARPS",
@@ -143,15 +131,22 @@ def test_lifting_takes_what_a_name_needs_and_no_more():
     exec(lifted.source, names := {})
     assert names["TUNED_THREADS"] == 384 and "ir" not in names
     with pytest.raises(ValueError, match="can't be lifted"):
-        lift(script_for)
+        lifted.add(script_for)
 
 
-def test_no_two_names_that_can_be_lifted_are_alike():
-    files = [*SUITE_ROOT.glob("kernels/**/*.py"), *SUITE_ROOT.glob("cutecheck/standalone/**/*.py")]
-    nodes = [node for file in files for node in ast.parse(file.read_text()).body]
-    names = Counter(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef))
-    names.update(ast.unparse(node.targets[0]) for node in nodes if isinstance(node, ast.Assign))
-    assert [name for name, count in names.items() if count > 1] == []
+def test_every_sort_of_test_has_a_script_that_is_whole_and_stands_alone(tmp_path):
+    """One for each test function, kind of kernel and row of the coverage table."""
+    listing = subprocess.run(
+        [sys.executable, "-c", EXPORT_ALL, tmp_path], cwd=SUITE_ROOT, capture_output=True
+    )
+    assert listing.returncode == 0, listing.stderr.decode()
+    scripts = list(tmp_path.glob("*.py"))
+    assert len(scripts) > 50
+    for script in scripts:
+        assert imported_by(script) - sys.stdlib_module_names <= {"cutlass", "torch", *OPTIONAL}, script.name
+        assert read_entry(script).title
+    undefined = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "--no-cache", tmp_path]
+    assert subprocess.run(undefined).returncode == 0
 
 
 def test_a_table_is_written_as_source_for_its_very_values():

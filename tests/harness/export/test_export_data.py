@@ -4,18 +4,19 @@ import re
 
 import numpy as np
 import pytest
-from support.exported import MMA_SYNC, ONE_OF_EACH_KERNEL, run_script
+from support.exported import MMA_SYNC, ONE_OF_EACH_KERNEL, run_script, script_of
 
 from cutecheck.base.errors import UnableError
 from cutecheck.cases.copies.warp_copies import ASYNC_CASES
-from cutecheck.cases.gemm.matmul import PipelineCase
+from cutecheck.cases.gemm.matmul import OverrunningPipelineCase
 from cutecheck.cases.gemm.tuned_gemm import TunedGemmCase
 from cutecheck.cases.mma.wgmma import WgmmaCase
-from cutecheck.check.depths import check_trials
+from cutecheck.check.kinds.values import HOPPER, ValuesCheck
 from cutecheck.check.memory import GUARD_BYTES
-from cutecheck.export import script_for
-from cutecheck.export.trials import BLOB_LIMIT, image_sizes, pack_trials
-from cutecheck.standalone.faults import stored_trials
+from cutecheck.check.packing import BLOB_LIMIT, image_sizes
+from cutecheck.check.trials import check_trials
+from cutecheck.oracle.formats import FORMATS
+from cutecheck.standalone.stored import stored_trials
 from kernels.gemm.pipeline import Pipeline
 from kernels.gemm.tuned_gemm import TunedGemm
 from kernels.mma.wgmma import Wgmma
@@ -42,24 +43,30 @@ def launch(a, b, d):
 
 
 def on_a_stand_in(case, launch, folder, card=(9, 0), data=None):
-    return run_script(script_for(case, "run", data), folder, f"CARD = {card}\n{STAND_IN}\n{launch}")
+    return run_script(script_of(case, "run", data), folder, f"CARD = {card}\n{STAND_IN}\n{launch}")
+
+
+def pack_trials(case, data):
+    return case.check(ValuesCheck).packed(data)
 
 
 def unpacked(case, packed):
-    return stored_trials(packed.blob, [trial.name for trial in packed.trials], image_sizes(case))
+    contents = [(trial.name, None, False) for trial in packed.trials]
+    types = [FORMATS[operand.dtype].storage for operand in case.operands()]
+    return stored_trials(packed.blob, contents, image_sizes(case), types, HOPPER)
 
 
 @pytest.mark.parametrize("case", ONE_OF_EACH_KERNEL[:8], ids=lambda case: case.id)
 def test_a_script_starts_from_the_suites_memory_and_expects_what_the_suite_accepts(case):
     packed = pack_trials(case, None)
-    launches = {b"".join(before): after for before, after in unpacked(case, packed).values()}
-    trials = [trial for trial in case.trials() if trial.name in [kept.name for kept in packed.trials]]
+    launches = {b"".join(before): after for before, after, _ in unpacked(case, packed).values()}
+    trials = [trial for trial in case.trials(HOPPER) if trial.name in [kept.name for kept in packed.trials]]
     assert check_trials(case.operands(), trials, lambda images: launches[b"".join(images)], GUARD_BYTES) > 0
 
 
 def test_data_that_is_named_is_held_exactly_whatever_its_size():
-    (held,) = pack_trials(WIDEST, "wide").trials
-    (own,) = (trial for trial in WIDEST.trials() if trial.name == "wide")
+    held, _ = pack_trials(WIDEST, "wide").trials
+    (own,) = (trial for trial in WIDEST.trials(HOPPER) if trial.name == "wide")
     assert held.expected["D"].tobytes() == own.expected["D"].tobytes()
     with pytest.raises(UnableError, match=r"no data named 'tall': it has integers-1, .*wide"):
         pack_trials(WIDEST, "tall")
@@ -75,7 +82,7 @@ def test_the_widest_instruction_fits_with_smaller_integers():
     ("stages", "k", "fault", "loads"), [(3, 640, "refill_in_drain", 13), (4, 128, "overfill", 4)]
 )
 def test_a_pipeline_that_is_faulty_on_purpose_expects_its_extra_loads(stages, k, fault, loads):
-    case = PipelineCase(Pipeline((64, 16, 64), stages, fault=fault), (1, 64, 16, k))
+    case = OverrunningPipelineCase(Pipeline((64, 16, 64), stages, fault=fault), (1, 64, 16, k))
     record = pack_trials(case, "integers-1").trials[0].expected["loads issued"].ravel().tolist()
     assert record == [1] * loads + [0] * (len(record) - loads)
 
@@ -87,7 +94,7 @@ def test_a_pipeline_that_is_faulty_on_purpose_expects_its_extra_loads(stages, k,
         ("    shared[2, 1] ^= 1", r"BUG: shared: with data distinct, 1 values .* at offset 5, got"),
         (
             "    source.as_strided((1,), (1,), 512 + 64).zero_()",
-            r"BUG: source: .* 1 values .* offset 64, got 0.0, right is nan",
+            r"BUG: source: .* 1 values .* offset 64, got 0.0, right is inf",
         ),
     ],
     ids=["right", "one bit", "past an input's end"],
@@ -101,13 +108,14 @@ def test_a_product_that_is_too_large_to_hold_is_drawn_again(tmp_path):
     case = TunedGemmCase(TunedGemm("e4m3", (128, 128), (1, 1)), (2, 390, 328, 900), "b")
     ran = on_a_stand_in(case, PRODUCT, tmp_path, data="integers-2")
     assert ran.status == 0, str(ran)
-    assert "with_product" in (text := (tmp_path / "bug.py").read_text()) and len(text) < 65_536
+    assert "draw_product" in (text := (tmp_path / "bug.py").read_text()) and len(text) < 65_536
 
 
-def test_hoppers_bits_are_not_asked_of_another_card(tmp_path):
-    text = script_for(MMA_SYNC, "run")
-    assert re.search(
-        r"'integers-\d'\] \+ \['normal', 'wide', 'subnormal', 'special'\] \* \(CARD == \(9, 0\)\)", text
-    )
-    ran = on_a_stand_in(MMA_SYNC, "", tmp_path, card=(8, 0), data="normal")
-    assert ran.status == 125 and "9.0 exactly" in ran.verdict, str(ran)
+@pytest.mark.parametrize(
+    ("card", "error", "status"), [((9, 0), 0, 0), ((9, 0), 1, 1), ((8, 7), 1, 0), ((8, 7), 2**14, 1)]
+)
+def test_hoppers_bits_are_asked_of_hopper_and_a_bound_of_another_card(card, error, status, tmp_path):
+    right = next(trial for trial in MMA_SYNC.trials(HOPPER) if trial.name == "normal").expected["D"]
+    launch = f"def launch(a, b, c, d):\n    d.copy_(torch.tensor({(right.view(np.int32) + error).tolist()}))"
+    ran = on_a_stand_in(MMA_SYNC, launch, tmp_path, card, data="normal")
+    assert ran.status == status and (not status or "values differ" in ran.verdict), str(ran)

@@ -4,19 +4,18 @@ import dataclasses
 import re
 
 import pytest
-from support.exported import MMA_SYNC, ONE_OF_EACH_KERNEL, WGMMA, run_script
+from support.exported import KINDS, MMA_SYNC, ONE_OF_EACH_KERNEL, WGMMA, run_script, script_of
 
-from cutecheck.base.paths import LEDGER, SUITE_ROOT
+from cutecheck.base.paths import LEDGER
 from cutecheck.cases.algebra.partitions import CopyAtom, block_copy
 from cutecheck.cases.copies.tma import tma_case
 from cutecheck.cases.copies.warp_copies import MATRIX_CASES
-from cutecheck.cases.gemm.matmul import PipelineCase
+from cutecheck.cases.gemm.matmul import OverrunningPipelineCase
 from cutecheck.cases.gemm.tuned_gemm import TunedGemmCase
 from cutecheck.cases.mma.mma_sync import SPARSE_CASES, MmaSyncCase
 from cutecheck.cases.mma.tiled_mma import STEPS_CASE
 from cutecheck.cases.mma.wgmma import WgmmaCase
 from cutecheck.export import script_for
-from cutecheck.host.gpu import machine
 from cutecheck.host.release import release
 from cutecheck.ledger.entries import read_entry
 from cutecheck.oracle.algebra import Layout
@@ -62,7 +61,7 @@ def is_known_bug(name):
 
 EVERY_KERNEL_AND_DEPTH = [
     at("layout", STEPS_CASE),
-    *(at("layout", case) for case in ONE_OF_EACH_KERNEL if case.expected_layouts()),
+    *(at("layout", case) for case in ONE_OF_EACH_KERNEL if hasattr(case, "expected_layouts")),
     *(at(depth, case) for depth in ("compile", "run") for case in ONE_OF_EACH_KERNEL),
     *(at("wiring", case) for case in (MMA_SYNC, WGMMA)),
 ]
@@ -70,7 +69,7 @@ EVERY_KERNEL_AND_DEPTH = [
 
 @pytest.mark.parametrize(("case", "depth"), EVERY_KERNEL_AND_DEPTH)
 def test_a_script_exits_0_on_the_real_dsl_and_1_under_a_fault(case, depth, tmp_path):
-    text = script_for(case, depth)
+    text = script_of(case, depth)
     real = run_script(text, tmp_path)
     is_copy = type(case.kernel).__name__.endswith("Copy")
     faulty = run_script(
@@ -83,18 +82,11 @@ def test_a_script_exits_0_on_the_real_dsl_and_1_under_a_fault(case, depth, tmp_p
 
 def test_the_script_of_a_partition_holds_every_thread(tmp_path):
     case = block_copy(CopyAtom("universal", "f32", 1), Layout((16, 4), (4, 1)), Layout((1, 2), (2, 1)))
-    text = script_for(case.partition("S", (2, 1)), "layout")
+    text = script_for(*case.partition("S", (2, 1)).checks())
     fault = "from cutlass.cute import TiledCopy as T; r = T.get_slice\n"
     fault += "T.get_slice = lambda copy, thread: r(copy, thread - (thread == 37))"
     assert run_script(text, tmp_path).status == 0
     assert run_script(text, tmp_path, fault).verdict.startswith("BUG: thread 37 has")
-
-
-def test_no_kernel_is_left_out():
-    sources = "".join(path.read_text() for path in (SUITE_ROOT / "kernels").rglob("*.py"))
-    kernels = set(re.findall(r"@dataclass\(frozen=True\)\nclass (\w+)", sources))
-    tested = {type(case.kernel).__name__ for case in (*ONE_OF_EACH_KERNEL, STEPS_CASE, SPARSE_CASES[0])}
-    assert kernels - tested == {"Faulty", "Snippet"}  # one has no case, and the other's write their own
 
 
 @pytest.mark.parametrize(
@@ -107,14 +99,20 @@ def test_no_kernel_is_left_out():
         at("run", tma_case("multicast", "u8", (4, 4), 128), None),
         at("run", tma_case("add", "u32", (16,), 0), None),
         at("run", TunedGemmCase(TunedGemm("e4m3", blocks=2), (2, 390, 328, 900)), "integers-2"),
-        at("run", PipelineCase(Pipeline((64, 16, 64), 3, fault="refill_in_drain"), (1, 64, 16, 640)), None),
-        at("run", PipelineCase(Pipeline((64, 16, 64), 4, fault="overfill"), (1, 64, 16, 128)), None),
+        at(
+            "run",
+            OverrunningPipelineCase(Pipeline((64, 16, 64), 3, fault="refill_in_drain"), (1, 64, 16, 640)),
+            None,
+        ),
+        at(
+            "run",
+            OverrunningPipelineCase(Pipeline((64, 16, 64), 4, fault="overfill"), (1, 64, 16, 128)),
+            None,
+        ),
     ],
 )
 def test_every_way_to_hold_the_data_passes_on_a_gpu(case, depth, data, tmp_path):
-    if data == "special" and machine().lacks("sm_90a"):
-        pytest.skip("the expected bits are Hopper's")
-    ran = run_script(script_for(case, depth, data), tmp_path)
+    ran = run_script(script_of(case, depth, data), tmp_path)
     assert ran.status == 0, str(ran)
 
 
@@ -127,10 +125,10 @@ def test_every_way_to_hold_the_data_passes_on_a_gpu(case, depth, data, tmp_path)
     ],
 )
 def test_a_case_that_meets_a_known_bug_shows_it_and_says_so(case, depth, symptom, tmp_path):
-    ((name, _),) = case.known_bugs(depth)
+    (name,) = (bug.name for bug in case.check(KINDS[depth]).bugs)
     if not is_known_bug(name):
         pytest.skip(f"this release does not have {name}")
-    ran = run_script(script_for(case, depth), tmp_path)
+    ran = run_script(script_of(case, depth), tmp_path)
     assert ran.status == 1 and symptom in ran.output, str(ran)
     exported, known = read_entry(tmp_path / "bug.py"), read_entry(LEDGER / f"{name}.py")
     assert known.title in exported.title and exported.upstream == known.upstream
@@ -150,19 +148,19 @@ def test_a_case_that_meets_a_known_bug_shows_it_and_says_so(case, depth, symptom
 )
 def test_a_script_has_a_verdict_whatever_becomes_of_its_check(planted, status, verdict, tmp_path):
     ran = run_script(
-        script_for(MMA_SYNC, "compile"), tmp_path, f"import signal, time, cutlass.cute as cute\n{planted}"
+        script_of(MMA_SYNC, "compile"), tmp_path, f"import signal, time, cutlass.cute as cute\n{planted}"
     )
     assert ran.status == status and re.match(verdict, ran.verdict), str(ran)
 
 
 def test_a_release_that_lacks_the_api_cannot_tell(tmp_path):
-    text = script_for(MmaSyncCase(MmaSync("tf32", "f32", 8)), "layout")
+    text = script_of(MmaSyncCase(MmaSync("tf32", "f32", 8)), "layout")
     ran = run_script(text, tmp_path, "from cutlass.cute.nvgpu import warp; vars(warp).pop('MmaTF32Op', None)")
     assert ran.status == 125 and "MmaTF32Op" in ran.output, str(ran)
 
 
 def test_a_run_with_no_gpu_cannot_tell(tmp_path):
-    ran = run_script(script_for(WGMMA, "run"), tmp_path, "os.environ['CUDA_VISIBLE_DEVICES'] = ''")
+    ran = run_script(script_of(WGMMA, "run"), tmp_path, "os.environ['CUDA_VISIBLE_DEVICES'] = ''")
     assert (ran.status, ran.verdict) == (
         125,
         "CANNOT TELL: it needs a GPU of compute capability 9.0 exactly",

@@ -1,10 +1,13 @@
 """How many workers a machine gets."""
 
 import os
+from types import SimpleNamespace
 
+import pynvml
 import pytest
 
 from cutecheck.host import capacity
+from cutecheck.host.driver import Card, driver_and_free_memory
 
 GIB = 2**30
 
@@ -15,15 +18,40 @@ GIB = 2**30
         (2, 64, [], 2),
         (16, 4, [], 4),
         (16, 0, [], 1),
-        (16, 128, [79 * GIB], 16),
-        (16, 8, [79 * GIB], 4),
-        (16, 128, [7 * GIB + 1], 7),
-        (16, 128, [79 * GIB, 2 * GIB], 4),
+        (16, 128, [79], 16),
+        (16, 8, [79], 4),
+        (16, 128, [7], 7),
+        (16, 128, [79, 2], 4),
         (16, 128, [None], 16),
     ],
 )
 def test_the_scarcest_resource_decides(cores, host, cards, workers):
     assert capacity.fitting_workers(cores, host * GIB, cards) == workers
+
+
+@pytest.mark.parametrize(
+    ("card", "room"),
+    [
+        (Card("H100", (9, 0)), 31),
+        (Card("RTX 5090", (12, 0)), 7),
+        (Card("H100", (9, 0), is_exclusive=True), 1),
+    ],
+)
+def test_a_card_takes_the_workers_that_its_memory_and_its_mode_allow(card, room):
+    assert capacity.room_on(card, 31 * GIB) == room
+
+
+@pytest.mark.parametrize("parent", ["known", "unknown"])
+def test_a_mig_slice_has_only_its_own_memory(monkeypatch, parent):
+    def handle(uuid):
+        if parent == "unknown":
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_NOT_FOUND)
+
+    monkeypatch.setattr(pynvml, "nvmlInit", lambda: None)
+    monkeypatch.setattr(pynvml, "nvmlSystemGetDriverVersion", lambda: "580")
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetHandleByUUID", handle)
+    monkeypatch.setattr(pynvml, "nvmlDeviceGetMemoryInfo", lambda _: SimpleNamespace(free=79 * GIB))
+    assert driver_and_free_memory(Card("H100 MIG 1g.10gb", (9, 0), total_bytes=9 * GIB)) == ("580", 9 * GIB)
 
 
 VERSION_2 = {

@@ -1,12 +1,6 @@
 """Which card runs which test, and what is said when none can."""
 
-import ctypes
-
-import pytest
 from support.projects import OPT_IN, Project
-
-from cutecheck.base.errors import UnableError
-from cutecheck.host import gpu
 
 RUNS = {
     "": "",
@@ -15,10 +9,13 @@ RUNS = {
     "8.6": "gpu sm_80",
     "8.9": "gpu sm_80 sm_89",
     "9.0": "gpu sm_80 sm_89 sm_90 sm_90a",
-    "10.0": "gpu sm_80 sm_89 sm_90",
-    "12.0": "gpu sm_80 sm_89 sm_90",
+    "10.0": "gpu sm_80 sm_89 sm_90 sm_100 sm_100f sm_100a",
+    "10.3": "gpu sm_80 sm_89 sm_90 sm_100 sm_100f",
+    "10.1": "gpu sm_80 sm_89 sm_90 sm_100 sm_110a",
+    "11.0": "gpu sm_80 sm_89 sm_90 sm_100 sm_110a",
+    "12.1": "gpu sm_80 sm_89 sm_90 sm_100 sm_120f",
 }
-MARKERS = RUNS["9.0"].split()
+MARKERS = sorted(set(" ".join(RUNS.values()).split()))
 SWAPS_CARDS = """
 import os, pytest
 from cutecheck.host.gpu import machine
@@ -75,37 +72,3 @@ def test_require_gpu_holds_for_gateways_too(tmp_path):
     tests = "import pytest\n@pytest.mark.sm_80\ndef test_it(): pass"
     project = Project(tmp_path, {"conftest.py": OPT_IN, "test_it.py": tests}, cards="9.0")
     project.run("--require-gpu", "--tx=popen//env:CARDS=7.5", ".").assert_unable("found card 0 (7.5)")
-
-
-class Driver:
-    """What `gpu` calls of libcuda."""
-
-    def __init__(self, capability=(9, 0), status=0, version=13000):
-        self.cuInit = lambda flags: status
-        self.cuDeviceGetCount = lambda out: self.answer(out, 1)
-        self.cuDriverGetVersion = lambda out: self.answer(out, version)
-        self.cuDeviceGetAttribute = lambda out, which, card: self.answer(out, capability[which - 75])
-        self.cuDeviceGetName = lambda name, size, card: setattr(name, "value", b"Card")
-        self.cuDeviceGetUuid = lambda uuid, card: 0
-
-    def answer(self, reference, value):
-        reference._obj.value = value
-
-
-@pytest.mark.parametrize(
-    ("driver", "torch_cuda", "words"),
-    [
-        (None, "13.0", "no usable GPU: no NVIDIA driver is installed$"),
-        (Driver(), "", "torch 2.13.0 is a CPU-only build, so it can't use the Card"),
-        (Driver((7, 5)), "13.0", r"Card \(7.5\) is too old"),
-        (Driver(status=100), "13.0", "sees no card"),
-        (Driver(status=803), "13.0", "does not start"),
-        (Driver(version=12080), "13.0", "built for CUDA 13.0, and the driver stops at CUDA 12"),
-    ],
-)
-def test_require_gpu_tells_the_causes_apart(monkeypatch, driver, torch_cuda, words):
-    load = ctypes.CDLL
-    monkeypatch.setattr(ctypes, "CDLL", lambda name: driver or load("libmissing.so"))
-    monkeypatch.setattr(gpu, "torch_build", lambda: ("2.13.0", torch_cuda))
-    with pytest.raises(UnableError, match=words):
-        gpu.machine.__wrapped__().require()

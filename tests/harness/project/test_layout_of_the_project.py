@@ -1,11 +1,11 @@
-"""What may import what, what the wheel holds, and that generated docs are current."""
+"""What the wheel holds, and that generated docs are current."""
 
-import ast
 import os
+import re
+import shutil
 import subprocess
 import sys
 import zipfile
-from collections import Counter
 
 import pytest
 
@@ -13,32 +13,21 @@ from cutecheck.base.paths import SUITE_ROOT
 from cutecheck.results import record
 from tools.mutants.trial import MUTANTS, try_mutant
 
+THROW_AWAY_TEST = """
+from cutecheck.cases.copies.local import NoLocalMemory, RegistersOnlyCase
+from cutecheck.cases.selecting import each
+from kernels.copies.async_copy import AsyncCopy
 
-def imported_by(pattern):
-    names = set()
-    for path in SUITE_ROOT.glob(pattern):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names |= {getattr(node, "module", None) or alias.name for alias in node.names}
-    return {name.partition(".")[0] for name in names} - set(sys.stdlib_module_names)
+@each(NoLocalMemory, [RegistersOnlyCase(AsyncCopy("ca", 4))])
+def test_registers(check, verify):
+    verify(check)
+"""
 
 
 def python(*arguments, **options):
     ending = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, **options)
     assert ending.returncode == 0, ending.stdout + ending.stderr
     return ending.stdout
-
-
-def test_kernels_and_scripts_stand_alone():
-    assert imported_by("kernels/**/*.py") == {"cutlass", "kernels"}
-    assert imported_by("repro/*.py") == {"cutlass", "torch"}
-
-
-def test_no_two_names_that_can_be_lifted_are_alike():
-    paths = [*SUITE_ROOT.glob("kernels/**/*.py"), *SUITE_ROOT.glob("cutecheck/standalone/**/*.py")]
-    nodes = [node for path in paths for node in ast.parse(path.read_text()).body]
-    counts = Counter(node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef))
-    assert counts and max(counts.values()) == 1, counts.most_common(3)
 
 
 def test_the_public_api_needs_neither_cases_nor_kernels():
@@ -56,6 +45,25 @@ def test_the_tables_in_the_docs_are_current():
 )
 def test_a_planted_fault_is_caught(name, depth):
     assert try_mutant(next(x for x in MUTANTS if x.startswith(name))).outcome == depth
+
+
+def test_the_manuals_kind_of_check_gets_its_test_its_script_and_its_row(tmp_path):
+    for name in ("cutecheck", "kernels", "repro", "tools", "docs"):
+        shutil.copytree(SUITE_ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("conftest.py", "pytest.ini"):
+        shutil.copy(SUITE_ROOT / name, tmp_path)
+    examples = re.findall(
+        r"```python\n(.*?)```", (SUITE_ROOT / "docs/architecture.md").read_text(), re.DOTALL
+    )
+    (tmp_path / "cutecheck/cases/copies/local.py").write_text(next(x for x in examples if "(Check)" in x))
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests/test_local.py").write_text(THROW_AWAY_TEST)
+    test = "tests/test_local.py::test_registers[cp.async.ca-4]"
+    assert "1 passed" in python("-m", "pytest", "--no-cache", test, cwd=tmp_path)
+    python("-m", "cutecheck", "repro", test, "-o", "bug.py", cwd=tmp_path)
+    assert python("bug.py", cwd=tmp_path).endswith("RIGHT: nothing differs\n")
+    table = python("-c", "from tools.tables import coverage_table; print(coverage_table())", cwd=tmp_path)
+    assert "| registers only | sm_80 | none | 1 | none | none |" in table
 
 
 def test_the_wheel_holds_one_package_and_runs_in_an_empty_folder(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cutecheck.standalone.ptx import watched_instructions
+from cutecheck.standalone import ptx
 from cutecheck.standalone.wiring import wiring, wiring_fault
 
 MMA = "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16"
@@ -18,6 +18,10 @@ LOADS = """
 PRODUCT = f"{MMA}\n {{%r7, %r8}},\n {{%r2, %r3}},\n {{%r6}},\n {{%r4, %r5}};\n"
 STORE = "st.global.v2.b32 [%rd2], {%r7, %r8};\n"
 RIGHT = ["mma takes X0-1 X4 X2-3", "D gets out1.0-1"]
+
+
+def watched_instructions(text):
+    return ptx.watched_instructions(text, r"mma\.|m?bar")
 
 
 def test_a_comment_is_no_instruction_and_one_may_span_lines():
@@ -52,7 +56,7 @@ def test_wiring_is_right_wrong_or_not_known(before, after, fault):
 
 
 def test_a_descriptor_is_read_from_the_start_of_its_image():
-    ptx = f"""{LOADS}
+    text = f"""{LOADS}
         mov.b32 %r9, __static_shmem__1;
         st.shared.b32 [%r9], %r2;
         shr.u32 %r10, %r9, 4;
@@ -61,4 +65,4 @@ def test_a_descriptor_is_read_from_the_start_of_its_image():
         wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {{%r4, %r5}}, %rd6, %rd6, p, 1, 1, 0, 0;
     """
     descriptor = "(X+32 lbo=16 sbo=512 base=0 sw=64)"
-    assert wiring(ptx, ["X", "D"]) == [f"wgmma takes {descriptor} {descriptor} X2-3", "D gets nothing"]
+    assert wiring(text, ["X", "D"]) == [f"wgmma takes {descriptor} {descriptor} X2-3", "D gets nothing"]

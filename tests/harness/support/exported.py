@@ -11,6 +11,10 @@ from cutecheck.cases.gemm.tuned_gemm import TunedGemmCase
 from cutecheck.cases.mma.mma_sync import UNIVERSAL_CASES, MmaSyncCase
 from cutecheck.cases.mma.tiled_mma import TILING_CASES
 from cutecheck.cases.mma.wgmma import WgmmaCase
+from cutecheck.check.kinds.layouts import LayoutCheck
+from cutecheck.check.kinds.ptx import PtxCheck, WiringCheck
+from cutecheck.check.kinds.values import ValuesCheck
+from cutecheck.export import script_for
 from cutecheck.host.isolate import run_isolated
 from kernels.gemm.batched_mma import BatchedMma
 from kernels.gemm.pipeline import Pipeline
@@ -32,6 +36,7 @@ ONE_OF_EACH_KERNEL = [
     PipelineCase(Pipeline((64, 16, 64), 2), (3, 72, 24, 136), "a"),
     TunedGemmCase(TunedGemm("f16", (128, 128), (1, 1), stages=2, blocks=3), (2, 260, 136, 130)),
 ]
+KINDS = {"layout": LayoutCheck, "compile": PtxCheck, "wiring": WiringCheck, "run": ValuesCheck}
 HIDE_THE_PROJECT = """
 import os, sys
 sys.modules["cutecheck"] = sys.modules["kernels"] = None
@@ -46,6 +51,10 @@ class Ran:
 
     def __str__(self):
         return f"exit {self.status}\n{self.output[-4000:]}"
+
+
+def script_of(case, kind, data=None):
+    return script_for(case.check(KINDS[kind]), data)
 
 
 def run_script(text, folder, planted=""):
