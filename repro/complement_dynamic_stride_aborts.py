@@ -81,14 +81,13 @@ def main() -> int:
 
 def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
-    if (
-        not finding.operation.endswith(("complement", "_divide", "local_tile"))
-        or "bad_variant_access" not in finding.symptom
-    ):
+    if finding.subject != "run-time" or "bad_variant_access" not in finding.symptom:
         return False
-    operand = finding.case.arguments[finding.operation != "complement"]
-    layouts = [x for x in (operand if isinstance(operand, tuple) else [operand]) if hasattr(x, "flat")]
-    return any(len(x.modes) == 1 < len(x.flat) and "?" in repr(x.stride) for x in layouts)
+    if not finding.operation.endswith(("complement", "_divide", "local_tile")):
+        return False
+    layouts = [finding.facts["layout"]] if finding.operation == "complement" else finding.facts["tilers"]
+    nested = [x["leaves"] for x in layouts if len(x["modes"]) == 1 < len(x["leaves"])]
+    return any("stride" in leaf["run_time"] for leaves in nested for leaf in leaves)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ Subject: d = 0 at run time, as in a tensor that torch has expanded.
 import ctypes
 import multiprocessing
 import os
+import platform
 import re
 import resource
 import signal
@@ -71,6 +72,9 @@ def in_child(call: Callable[[], object]) -> str:
 
 
 def main() -> int:
+    if platform.machine() != "x86_64":
+        print(f"CANNOT TELL: an integer division by 0 does not trap on {platform.machine()}")
+        return 125
     control = in_child(lambda: size_and_second_offset(1))
     if control != "[2, 1]":
         print(f"CANNOT TELL: a stride of 1 gives {control:.300}")
@@ -88,12 +92,12 @@ def main() -> int:
 
 def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
-    if not finding.symptom.startswith("SIGFPE") or not finding.operation.endswith(
-        ("composition", "_product", "_divide", "local_tile")
-    ):
+    composes = finding.operation.endswith(("composition", "_product", "_divide", "local_tile"))
+    shows = finding.symptom.startswith("SIGFPE") if finding.cpu == "x86_64" else finding.kind == "wrong"
+    if finding.subject != "run-time" or not composes or not shows:
         return False
-    # A product or a divide composes with its tiler. "?0" is how a run-time 0 is spelled.
-    return "?0" in repr(finding.case.arguments[1])
+    leaves = [leaf for tiler in finding.facts["tilers"] for leaf in tiler["leaves"]]
+    return any(leaf["stride"] == 0 and "stride" in leaf["run_time"] for leaf in leaves)
 
 
 if __name__ == "__main__":

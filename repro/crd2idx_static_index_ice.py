@@ -63,12 +63,12 @@ def main() -> int:
 
 def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
-    if "creating the ExecutionEngine" not in finding.symptom:
+    if finding.subject != "run-time" or "creating the ExecutionEngine" not in finding.symptom:
         return False
     if not finding.operation.endswith(("crd2idx", "slice_and_offset", "slice_")):
         return False
-    layout = next(x for x in finding.case.arguments if hasattr(x, "flat"))
-    return any("?" in repr(mode.shape) and len(mode.flat) > 1 for mode in layout.modes)
+    nested = [mode for mode in finding.facts["layout"]["modes"] if len(mode) > 1]
+    return any("extent" in leaf["run_time"] for mode in nested for leaf in mode)
 
 
 if __name__ == "__main__":

@@ -76,13 +76,12 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.operation != "retile" or not finding.symptom.startswith("thread 0 has"):
         return False
-    _, atom, warps, permutation, operand, *_ = finding.case.arguments
-    sides = [int(side) for side in re.findall(r"m(\d+)n(\d+)k(\d+)", atom)[0]]
-    for axis in {"A": (0, 2), "B": (1, 2), "C": (0, 1)}[operand]:
-        offsets = [0]
-        for extent, stride in getattr(permutation[axis], "flat", []):
+    facts = finding.facts
+    for axis in {"A": (0, 2), "B": (1, 2), "C": (0, 1)}[facts["operand"]]:
+        offsets, permutation = [0], facts["permutation"][axis]
+        for extent, stride in permutation if isinstance(permutation, list) else []:
             offsets = [offset + index * stride for index in range(extent) for offset in offsets]
-        repeats = offsets[:: sides[axis] * warps.shape[axis]]
+        repeats = offsets[:: facts["atom_shape"][axis] * facts["warps"][axis][0]]
         if repeats != sorted(repeats):
             return True
     return False

@@ -88,8 +88,8 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.operation != "swizzled slice_" or not finding.symptom.startswith("SIGSEGV"):
         return False
-    tensor = finding.case.arguments[0]
-    return tensor.start is not None and "?" in repr(tensor.flat)
+    layout = finding.facts["layout"]
+    return layout["is_tensor"] and any(leaf["run_time"] for leaf in layout["leaves"])
 
 
 if __name__ == "__main__":

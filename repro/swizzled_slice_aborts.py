@@ -89,10 +89,10 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.operation not in ("swizzled slice_", "swizzled slice_and_offset") or finding.kind != "crash":
         return False
-    layout = next(x for x in finding.case.arguments if hasattr(x, "swizzle"))
-    is_binary = all(number & (number - 1) == 0 for mode in layout.flat for number in mode)
-    signals = ("SIGABRT", "SIGSEGV") if layout.start is not None else "SIGABRT"
-    return not is_binary and finding.symptom.startswith(signals)
+    layout = finding.facts["layout"]
+    numbers = [leaf[name] for leaf in layout["leaves"] for name in ("extent", "stride")]
+    signals = ("SIGABRT", "SIGSEGV") if layout["is_tensor"] else "SIGABRT"
+    return any(number & (number - 1) for number in numbers) and finding.symptom.startswith(signals)
 
 
 if __name__ == "__main__":

@@ -68,10 +68,11 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.operation != "swizzled slice_and_offset" or finding.kind != "wrong":
         return False
-    start, (bits, base, shift), offset, *_ = finding.answer
+    result = finding.facts["result"]
+    (bits, base, shift), offset = result["swizzle"], result["offset"]
     moved = offset & (1 << bits) - 1 << base + max(shift, 0)
     again = offset ^ (moved >> shift if shift > 0 else moved << -shift)
-    return not finding.case.fault((start - again, *finding.answer[1:]))
+    return again != 0 and [value - again for value in result["values"]] == finding.facts["right"]
 
 
 if __name__ == "__main__":

@@ -69,9 +69,10 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.operation not in ("swizzled slice_", "swizzled slice_and_offset") or finding.kind != "wrong":
         return False
-    layout = next(x for x in finding.case.arguments if hasattr(x, "swizzle"))
-    is_binary = all(number & (number - 1) == 0 for mode in layout.flat for number in mode)
-    fields = [layout.offset, *((extent - 1) * stride for extent, stride in layout.flat)]
+    layout = finding.facts["layout"]
+    modes = [(leaf["extent"], leaf["stride"]) for leaf in layout["leaves"]]
+    is_binary = all(number & (number - 1) == 0 for mode in modes for number in mode)
+    fields = [layout["offset"], *((extent - 1) * stride for extent, stride in modes)]
     share_bits = any(field & other for place, field in enumerate(fields) for other in fields[:place])
     return (share_bits or not is_binary) and " takes " in finding.symptom
 

@@ -70,10 +70,9 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.operation not in ("make_tiled_copy_C", "retile") or finding.kind != "wrong":
         return False
-    _, _, warps, _, operand, *_ = finding.case.arguments
-    along_k, stride = warps.flat[2]
+    along_k, stride = finding.facts["warps"][2]
     if finding.operation == "retile":  # it takes the tile's shape from the same layout
-        return bool(along_k > 1 and operand == "C" and "have the sizes" in finding.symptom)
+        return bool(along_k > 1 and finding.facts["operand"] == "C" and "have the sizes" in finding.symptom)
     # The first wrong thread is the first whose warp is not at 0 along K.
     return bool(along_k > 1 and finding.symptom.startswith(f"thread {32 * stride} has"))
 

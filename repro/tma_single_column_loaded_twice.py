@@ -61,9 +61,9 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.operation != "pipeline" or not re.fullmatch(r"D: .* values are wrong", finding.symptom):
         return False
-    case, kernel = finding.case, finding.case.kernel
-    has_boxes_along_k = "k" in kernel.majors and 2 * kernel.tile[2] > (kernel.swizzle or 16)
-    return not case.dynamic and case.problem[3] == 1 and has_boxes_along_k
+    facts = finding.facts
+    has_boxes_along_k = "k" in facts["majors"] and 2 * facts["tile"][2] > (facts["swizzle"] or 16)
+    return not facts["dynamic"] and facts["problem"][3] == 1 and has_boxes_along_k
 
 
 if __name__ == "__main__":

@@ -84,9 +84,11 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.operation != "pipeline" or "illegal instruction" not in finding.symptom:
         return False
+    inputs = [finding.facts["operands"][name] for name in "AB"]
     # With a batch, the coordinates keep their length.
-    unbatched = [x for x in finding.case.operands()[:2] if x.shape[0] == 1 or not x.strides[0]]
-    return not finding.case.dynamic and any(x.shape[1 if x.strides[2] == 1 else 2] == 1 for x in unbatched)
+    unbatched = [x for x in inputs if x["shape"][0] == 1 or not x["strides"][0]]
+    has_one_row = any(x["shape"][1 if x["strides"][2] == 1 else 2] == 1 for x in unbatched)
+    return not finding.facts["dynamic"] and has_one_row
 
 
 if __name__ == "__main__":

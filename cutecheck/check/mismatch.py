@@ -16,8 +16,11 @@ PICTURE_ROWS, PICTURE_COLUMNS = 16, 64
 class CheckError(AssertionError):
     """The DSL, or a kernel, disagrees with the reference."""
 
-    def __init__(self, message: str, picture: Picture | None = None, data: str = "") -> None:
+    def __init__(
+        self, message: str, picture: Picture | None = None, data: str = "", answer: object = None
+    ) -> None:
         super().__init__(message)
+        self.answer = answer  # what the DSL gave, as plain values, where the hunt's rules want it
         self.picture = picture
         self.data = data  # the trial or the part that failed, as `cutecheck repro --data` takes it
 

@@ -7,11 +7,10 @@ from typing import Annotated
 import typer
 
 from cutecheck.base.errors import EXIT_WRONG, UnableError
-from cutecheck.base.files import writable_folder, write_atomically
+from cutecheck.base.files import writable_folder
 from cutecheck.base.paths import LEDGER, expose_suite
 from cutecheck.hunt.rules import Rules
-from cutecheck.hunt.session import SUBJECTS, Hunt
-from cutecheck.hunt.summary import as_json, never_checked, progress, summary
+from cutecheck.hunt.subjects import SUBJECTS
 from cutecheck.ledger.entries import read_ledger
 
 
@@ -32,7 +31,7 @@ def hunt(
         typer.Option(metavar="NAME", help=f"Only this one, of {', '.join(SUBJECTS)}. May be repeated."),
     ] = None,
 ) -> None:
-    """Search random legal programs for bugs that the ledger does not have.
+    """Search random legal programs for bugs that are not known yet.
 
     Each finding is shrunk to a standalone script. Exit 1 if there is one.
     """
@@ -42,26 +41,7 @@ def hunt(
     Rules(ledger)  # a rule that can't be read should cost no time
     expose_suite()
     seed = secrets.randbelow(10**9) if seed is None else seed
-    session = Hunt(seed, seconds, writable_folder(out), subject or list(SUBJECTS), ledger)
-    for name in subject or ():
-        if name in session.not_run:
-            raise UnableError(f"the subject {name} can't run: {session.not_run[name]}")
-    release = f"DSL {session.release.version} (CUDA {session.release.cuda})"
-    print(f"Hunting in {release} for {seconds} s on {session.cores} cores, with seed {seed}.", flush=True)
-    try:
-        session.run(lambda _: print(progress(session), flush=True))
-    except KeyboardInterrupt:
-        raise UnableError(f"interrupted, with {len(session.found)} new findings in {out}") from None
-    finally:
-        write_atomically(session.out / "hunt.json", as_json(session))
-    print(f"\n{summary(session)}")
-    if session.found:
+    from cutecheck.hunt.command import run_hunt  # which --help does not wait for
+
+    if run_hunt(seed, seconds, writable_folder(out), subject or [], ledger):
         raise typer.Exit(EXIT_WRONG)
-    for name, stream in session.streams.items():
-        if stream.tally.refused.total() == stream.tally.tried.total():
-            raise UnableError(
-                f"the DSL refused every case of the subject {name}, so nothing was checked there"
-            )
-    for name, operation in never_checked(session):
-        if name == "algebra":  # some operations take no run-time number, but each takes static ones
-            raise UnableError(f"the DSL refused every static {operation}, so it was not checked")

@@ -94,6 +94,14 @@ def started(
         yield process
 
 
+@contextlib.contextmanager
+def tethered(child: int) -> Iterator[None]:
+    """A child that is already running ends, with its group, when the block does or this process dies."""
+    with _tether(grace=0) as (_, hold):
+        hold(child)
+        yield
+
+
 def call_isolated(function: Callable[..., Any], *arguments: Any, timeout: float) -> Ending:
     """The function, its arguments and its value must pickle. The DSL is already imported in the child."""
     context = _forkserver()

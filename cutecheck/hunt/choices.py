@@ -1,25 +1,24 @@
-"""A case is a function of a row of small numbers, in which 0 is always the simplest choice.
+"""A case is a function of a row of numbers, in which 0 is always the simplest choice.
 
-The search takes the numbers from a seeded generator, and the shrinker takes them from hypothesis.
+The search takes the numbers from a seeded generator, and the shrinker from a row that it has edited.
 """
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
 
 class Choices:
-    """Reads its numbers from `source`, and keeps them in `made`."""
+    """Reads its numbers from `row`, then zeros, and keeps those that it used in `made`."""
 
-    def __init__(self, source: Callable[[], int]) -> None:
-        self.source = source
+    def __init__(self, row: Iterable[int] = ()) -> None:
+        self._row = iter(row)
         self.made: list[int] = []
 
     def below(self, count: int) -> int:
-        """The count is 256 at most."""
-        return self._keep(min(self.source(), count - 1))
+        return self._keep(min(next(self._row, 0), count - 1))
 
     def chance(self, probability: float) -> bool:
         return bool(self.below(2))
@@ -53,10 +52,13 @@ class Choices:
 
 class RandomChoices(Choices):
     def __init__(self, *seed: Any) -> None:
-        super().__init__(random.Random(repr(seed)).random)  # type: ignore[arg-type]
+        super().__init__()
+        self._random = random.Random(repr(seed))
 
     def below(self, count: int) -> int:
-        return self._keep(int(self.source() * count))
+        if count > 2**32:  # a float has too few bits
+            return self._keep(self._random.randrange(count))
+        return self._keep(int(self._random.random() * count))
 
     def chance(self, probability: float) -> bool:
-        return bool(self._keep(int(self.source() < probability)))
+        return bool(self._keep(int(self._random.random() < probability)))

@@ -4,9 +4,10 @@ import __future__
 
 import ast
 import math
+import platform
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,31 @@ from cutecheck.ledger.entries import Entry
 RULE = "explains"
 
 
+class NotShownError(Exception):
+    """The rule is older than this finding's subject, so it can't be about it."""
+
+
 @dataclass(frozen=True)
 class Finding:
-    """All that a rule may look at."""
+    """All that a rule may look at, as plain values. docs/hunt.md describes them."""
 
+    subject: str
     operation: str  # as in "swizzled slice_"
     id: str
-    case: Any  # its `arguments` are those of the operation
-    kind: str  # "wrong", "crash", "hang" or "refused"
+    kind: str
     symptom: str
-    answer: Any
+    facts: dict[str, Any] = field(default_factory=dict)
+    cpu: str = platform.machine()
+    _inside: tuple[Any, Any] | None = None
+
+    # Stored scripts may have rules from before `facts`, which read these two.
+    case = property(lambda self: self._shown()[0])
+    answer = property(lambda self: self._shown()[1])
+
+    def _shown(self) -> tuple[Any, Any]:
+        if self._inside is None:
+            raise NotShownError
+        return self._inside
 
 
 def read_rule(path: Path) -> Callable[[Finding], Any] | None:
@@ -43,7 +59,8 @@ def read_rule(path: Path) -> Callable[[Finding], Any] | None:
 
 
 class Rules:
-    def __init__(self, entries: Iterable[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.names = {entry.name for entry in entries}
         self.rules = [(entry, rule) for entry in entries if (rule := read_rule(entry.path))]
 
     def explaining(self, finding: Finding) -> str:
@@ -52,6 +69,8 @@ class Rules:
             try:
                 if rule(finding):
                     return entry.name
+            except NotShownError:
+                continue
             except Exception as error:
                 why = f"{type(error).__name__}: {error}"
                 raise UnableError(f"{entry.path}: its rule `{RULE}` fails on {finding.id}: {why}") from error

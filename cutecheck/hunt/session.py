@@ -1,52 +1,25 @@
 """Share the cores among the subjects until the time is up, and turn each new failure into a script."""
 
 import hashlib
-import os
-import sys
-import tempfile
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from cutecheck.base.files import write_atomically
-from cutecheck.host.gpu import machine
-from cutecheck.host.isolate import run_isolated
-from cutecheck.hunt.findings import HANG, Failure, Tally
-from cutecheck.hunt.steps import PATIENCE, searcher, step_alone
+from cutecheck.host.capacity import worker_count
+from cutecheck.hunt.findings import HANG, Failure
+from cutecheck.hunt.steps import end_every_step, searcher, step_alone
+from cutecheck.hunt.stream import Stream
+from cutecheck.hunt.triage import Found, Triage
 from cutecheck.ledger.entries import Entry
 
-# Each subject's share of the time, and about as many cases as a core tries in a second.
-SUBJECTS = {"algebra": (3, 1000), "run-time": (4, 50), "mma": (1, 30), "copy": (1, 30), "pipeline": (9, 1)}
 TURN_SECONDS = 2.0
+TICK_SECONDS = 0.25
 SHRINK_SECONDS = (2.0, 15.0)  # the least and the most; between them, what is left of the hunt
-
-
-@dataclass
-class Found:
-    failure: Failure
-    script: Path | None = None
-    confirmed: bool = False
-
-
-@dataclass
-class Stream:
-    """One subject's cases, which are handed out in order."""
-
-    tally: Tally = field(default_factory=Tally)
-    booked: float = 0  # seconds, with those of the turns under way
-    next_index: int = 0
-    unfinished: list[range] = field(default_factory=list)
-
-    def take(self, count: int) -> range:
-        if self.unfinished:
-            self.unfinished.sort(key=lambda indices: indices.start)
-            return self.unfinished.pop(0)
-        self.next_index += count
-        return range(self.next_index - count, self.next_index)
 
 
 class Hunt:
@@ -54,91 +27,88 @@ class Hunt:
         self, seed: int, seconds: int, out: Path, names: Sequence[str], ledger: Sequence[Entry]
     ) -> None:
         self.seed, self.seconds, self.out = seed, seconds, out
-        self.cores = len(os.sched_getaffinity(0))
-        self.release, self.not_run = step_alone("survey", names)
-        if "pipeline" in names and (lack := machine().lacks("sm_90a")):
-            self.not_run["pipeline"] = lack
-        self.streams = {name: Stream() for name in names if name not in self.not_run}
+        self.cores = worker_count()
+        self.release, streams, self.not_run = step_alone("survey", names)
+        self.streams: dict[str, Stream] = {stream.subject.name: stream for stream in streams}
         self.entries = [entry for entry in ledger if entry.affects(self.release.version, self.release.cuda)]
-        self.found: dict[Any, Found] = {}
+        self.triage = Triage()
         self.lock = threading.Lock()
+        self.is_stopped = self.is_complete = False
         self.started = time.monotonic()  # the import of the DSL would take all of a short hunt
-        self.deadline = self.started + seconds
 
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self.started
 
-    def run(self, show_progress: Callable[["Hunt"], None]) -> None:
+    @property
+    def found(self) -> list[Found]:
+        return self.triage.found
+
+    def run(self, tick: Callable[[], None]) -> None:
+        """`tick` is called a few times a second, while nothing changes. Any exception stops every process."""
         with ThreadPoolExecutor(self.cores) as pool:
-            workers = [pool.submit(self._work) for _ in range(self.cores)]
+            busy = {pool.submit(self._work) for _ in range(self.cores)}
             try:
-                while True:
-                    done, busy = wait(workers, max(5, self.seconds / 30), FIRST_EXCEPTION)
+                while busy:
+                    done, busy = wait(busy, TICK_SECONDS, FIRST_EXCEPTION)
                     for worker in done:
                         worker.result()
-                    if not busy:
-                        return
                     with self.lock:
-                        show_progress(self)
+                        tick()
+                self.is_complete = True
             finally:
-                self.deadline = 0
+                self.is_stopped = True
+                while busy:
+                    end_every_step()
+                    busy = wait(busy, TICK_SECONDS).not_done
 
     def _work(self) -> None:
         with searcher() as search:
-            self._take_turns(search)
+            while turn := self._next_turn():
+                self._take_turn(search, *turn)
 
-    def _take_turns(self, search: Callable[..., Any]) -> None:
-        while turn := self._next_turn():
-            name, indices, seconds = turn
-            tally, failures = search(name, self.seed, indices, seconds, self.entries)
-            with self.lock:
-                stream = self.streams[name]
-                stream.tally.add(tally)
-                stream.booked += tally.seconds - seconds
-                stream.unfinished += filter(None, [indices[tally.tried.total() :]])
-                new = [Found(failure) for failure in failures if failure.key not in self.found]
-                self.found |= {found.failure.key: found for found in new}
-            for found in new:
-                self._pin_down(found)
-
-    def _next_turn(self) -> tuple[str, range, float] | None:
+    def _next_turn(self) -> tuple[Stream, range, float] | None:
         """For the subject that is furthest behind its share. Each gets one, however late it is."""
         with self.lock:
-            name = min(self.streams, key=lambda name: self.streams[name].booked / SUBJECTS[name][0])
-            stream, left = self.streams[name], self.deadline - time.monotonic()
-            if not self.deadline or (left < 0.3 and stream.next_index):
+            stream = min(self.streams.values(), key=lambda stream: stream.booked / stream.subject.share)
+            left = self.seconds - self.elapsed
+            if self.is_stopped or (left < 0.3 and stream.next_index):
                 return None
             seconds = max(0.3, min(TURN_SECONDS, left, self.seconds / 20))
             stream.booked += seconds
-            return name, stream.take(1 + int(2 * seconds * SUBJECTS[name][1])), seconds
+            return stream, stream.take(1 + int(2 * seconds * stream.subject.pace)), seconds
+
+    def _take_turn(self, search: Callable[..., Any], stream: Stream, indices: range, seconds: float) -> None:
+        tally, failures = search(stream.subject.name, self.seed, indices, seconds, self.entries)
+        with self.lock:
+            stream.tally.add(tally)
+            stream.booked += tally.seconds - seconds
+            stream.unfinished += filter(None, [indices[tally.tried.total() :]])
+            has_time = self.elapsed < self.seconds
+            admitted = [found for failure in failures if (found := self.triage.admit(failure, has_time))]
+        for found in admitted:
+            if found in self.found or self.elapsed < self.seconds:
+                self._pin_down(found)
 
     def _pin_down(self, found: Found) -> None:
         least, most = SHRINK_SECONDS
-        seconds = min(max(self.deadline - time.monotonic(), least), most)
-        found.failure, script = step_alone(
-            "shrink_to_script", found.failure, self.seed, seconds, self.entries
-        )
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "finding.py").write_text(script)
-            ending = run_isolated(
-                [sys.executable, "finding.py"], PATIENCE, cwd=Path(folder), env=_environment()
-            )
-        found.confirmed = ending.status == 1 and ending.stdout.rstrip().rpartition("\n")[2].startswith("BUG")
-        if found.confirmed or found.failure.outcome.kind != HANG:
-            subject, operation, kind = found.failure.key
-            words = (
-                f"{subject} {operation.strip('_')} {kind} {hashlib.sha256(script.encode()).hexdigest():.8}"
-            )
-            found.script = self.out / f"{words.replace(' ', '_').replace('-', '_')}.py"
-            if not found.script.exists():  # someone may have filled in its header
-                write_atomically(found.script, script)
+        seconds = min(max(self.seconds - self.elapsed, least), most)
+        shrunk, script = step_alone("shrink_to_script", found.failure, self.seed, seconds, self.entries)
+        with self.lock:
+            if not self.triage.is_news(found, shrunk):
+                return
+        found.confirmed = step_alone("shows_its_bug", script)
+        if found.confirmed or shrunk.outcome.kind != HANG:
+            path = self.out / _file_name(shrunk, script)
+            if not path.exists():  # someone may have filled in its header
+                write_atomically(path, script)
+            found.script = path
         else:  # a hang that does not repeat only shows a busy machine
             with self.lock:
-                del self.found[found.failure.key]
+                self.triage.drop(found)
 
 
-def _environment() -> dict[str, str]:
-    """The script runs in another folder, and must import the same DSL."""
-    folders = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    return os.environ | {"PYTHONPATH": os.pathsep.join(str(Path(folder).absolute()) for folder in folders)}
+def _file_name(failure: Failure, script: str) -> str:
+    digest = hashlib.sha256(script.encode()).hexdigest()[:8]
+    words = re.findall(r"[^\W_]+", f"{failure.subject} {failure.operation} {failure.outcome.kind} {digest}")
+    return f"{'_'.join(words)}.py"

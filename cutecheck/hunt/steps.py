@@ -2,14 +2,14 @@
 
 import contextlib
 import multiprocessing
+import os
 import pkgutil
-import signal
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
 from cutecheck.base.errors import UnableError
-from cutecheck.host.isolate import call_isolated
+from cutecheck.host.isolate import call_isolated, tethered
 
 PATIENCE = 300  # seconds; a step ends itself long before
 
@@ -40,15 +40,20 @@ def searcher() -> Iterator[Callable[..., Any]]:
         raise UnableError("a process of the hunt was killed, or stopped answering")
 
     try:
-        with ours:
+        with ours, tethered(process.pid or 0):
             yield search
     finally:
         process.kill()
         process.join()
 
 
+def end_every_step() -> None:
+    for process in multiprocessing.active_children():
+        process.kill()
+
+
 def _serve(connection: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the hunt itself answers Ctrl-C
+    os.setpgid(0, 0)  # the hunt itself answers Ctrl-C
     with contextlib.suppress(EOFError, OSError):
         while True:
             connection.send(_attempt("search", connection.recv()))

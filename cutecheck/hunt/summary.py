@@ -1,17 +1,13 @@
-"""What the hunt says while it runs and when it ends."""
+"""What the hunt says when it ends."""
 
 import json
 from collections import Counter
 
-from cutecheck.hunt.session import Found, Hunt
+from cutecheck.hunt.session import Hunt
+from cutecheck.hunt.triage import Found
 
 FEW = 10  # so few cases may all be refused by chance
 ROW = "{:<10}{:>11}{:>10}{:>9}{:>8}{:>18}"
-
-
-def progress(hunt: Hunt) -> str:
-    tried = ", ".join(f"{name} {stream.tally.tried.total():,}" for name, stream in hunt.streams.items())
-    return f"{hunt.elapsed:4.0f} s of {hunt.seconds}: {tried}; {len(hunt.found)} new"
 
 
 def summary(hunt: Hunt) -> str:
@@ -22,7 +18,7 @@ def summary(hunt: Hunt) -> str:
         counts = (
             f"{counter.total():,}" for counter in (tally.tried, tally.refused, tally.known, tally.failed)
         )
-        lines.append(ROW.format(name, *counts, f"{tally.tried.total() / tally.cpu_seconds:,.1f}"))
+        lines.append(ROW.format(name, *counts, f"{tally.tried.total() / (tally.cpu_seconds or 1):,.1f}"))
         known += tally.known
     lines += [f"{name:<10}NOT RUN: {why}" for name, why in hunt.not_run.items()]
     lines += [
@@ -33,10 +29,11 @@ def summary(hunt: Hunt) -> str:
         ),
         *(f"known: {name}, {count:,} times" for name, count in sorted(known.items())),
     ]
-    for found in hunt.found.values():
+    for found in hunt.found:
         lines += _described(found)
     count = len(hunt.found)
     verdict = f"{count} new finding{'s' * (count > 1)}" if count else "Nothing new"
+    verdict = verdict if count or not missing_evidence(hunt) else "No verdict"
     return "\n".join([*lines, f"{verdict} in {hunt.elapsed:.0f} s, with seed {hunt.seed}."])
 
 
@@ -44,13 +41,27 @@ def as_json(hunt: Hunt) -> str:
     record = {
         "seed": hunt.seed,
         "seconds": round(hunt.elapsed, 1),
+        "complete": hunt.is_complete,
         "cores": hunt.cores,
         "dsl": {"version": hunt.release.version, "cuda": hunt.release.cuda},
         "subjects": {name: vars(stream.tally) for name, stream in hunt.streams.items()},
         "not_run": hunt.not_run,
-        "findings": [_recorded(found) for found in hunt.found.values()],
+        "findings": [_recorded(found) for found in hunt.found],
     }
     return json.dumps(record, indent=2) + "\n"
+
+
+def missing_evidence(hunt: Hunt) -> str:
+    """Why a hunt that found nothing is no pass, or nothing if it is one."""
+    if not hunt.is_complete:
+        return "the hunt did not reach its end"
+    for name, stream in hunt.streams.items():
+        if not stream.tally.right:
+            return f"the DSL got no case of the subject {name} right, so nothing was checked there"
+    for name, operation in never_checked(hunt):
+        if hunt.streams[name].subject.every_operation:
+            return f"the DSL refused every {operation} of the subject {name}, so it was not checked"
+    return ""
 
 
 def never_checked(hunt: Hunt) -> list[tuple[str, str]]:
@@ -66,16 +77,20 @@ def never_checked(hunt: Hunt) -> list[tuple[str, str]]:
 def _described(found: Found) -> list[str]:
     failure = found.failure
     doubt = "" if found.confirmed else " (NOT CONFIRMED: it did not fail in a fresh process)"
-    return [f"NEW: {failure.case}", f"     {failure.outcome.symptom:.300}", f"     {found.script}{doubt}"]
+    script = f"{found.script}{doubt}" if found.script else "the hunt was stopped before it wrote a script"
+    return [f"NEW: {failure.case}", f"     {failure.outcome.symptom:.300}", f"     {script}"]
 
 
 def _recorded(found: Found) -> dict[str, object]:
-    outcome = found.failure.outcome
-    where = {name: value for name, value in vars(found.failure).items() if name != "outcome"}
-    script = found.script and found.script.name
-    return where | {
-        "kind": outcome.kind,
-        "symptom": outcome.symptom,
-        "script": script,
+    failure = found.failure
+    return {
+        "subject": failure.subject,
+        "operation": failure.operation,
+        "index": failure.index,
+        "case": failure.case,
+        "kind": failure.outcome.kind,
+        "symptom": failure.outcome.symptom,
+        "traits": sorted(failure.signature.traits),
+        "script": found.script and found.script.name,
         "confirmed": found.confirmed,
     }

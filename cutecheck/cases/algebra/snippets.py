@@ -66,7 +66,7 @@ class SnippetCheck(Check):
         with contextlib.nullcontext() if self.case.kernel.run_time else tracing_for("sm_90a"):
             answer = self.case.answer()
         if fault := self.case.fault(answer):
-            raise CheckError(f"{self.case.operation}: {fault}")
+            raise CheckError(fault, answer=answer)
         return Evidence(self.case.points())
 
     def script(self, data: str | None) -> Script:

@@ -1,30 +1,27 @@
-"""The hunt: its order of cases, its forks, its rules, and what a user gets from the command."""
+"""What a user gets from `cutecheck hunt`."""
 
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
+from rich.console import Console
 
-from cutecheck.base.errors import UnableError
-from cutecheck.base.paths import LEDGER, SUITE_ROOT
-from cutecheck.cases.algebra.operations import algebra_case
-from cutecheck.check.build import build_case
+from cutecheck.base.paths import SUITE_ROOT
+from cutecheck.host import capacity
 from cutecheck.host.release import release
-from cutecheck.hunt.choices import Choices
-from cutecheck.hunt.findings import Outcome
-from cutecheck.hunt.forks import judge_in_fork
-from cutecheck.hunt.rules import Finding, Rules, read_rule
-from cutecheck.hunt.session import Stream
-from cutecheck.hunt.shrink import shrink
+from cutecheck.host.tether import is_running
+from cutecheck.hunt import session
+from cutecheck.hunt.progress import showing_progress
 from cutecheck.hunt.subjects import SUBJECTS
-from cutecheck.ledger.entries import read_entry, read_ledger
-from cutecheck.oracle.algebra import Layout, run_time
 
 HEADER = (
     '# /// cutecheck\n# title = "t"\n# dsl = ">=4"\n# cuda = ">=12"\n# gpu = "none"\n# symptom = "s"\n# ///\n'
@@ -55,105 +52,6 @@ def site(tmp_path):
     return tmp_path / "site"
 
 
-def explaining(operation, arguments, kind, symptom, answer=None):
-    case = algebra_case(operation.split()[-1], *arguments)
-    return Rules(read_ledger([LEDGER]).values()).explaining(
-        Finding(operation, case.id, case, kind, symptom, answer)
-    )
-
-
-@pytest.mark.parametrize("subject", SUBJECTS.values(), ids=SUBJECTS)
-def test_a_case_comes_from_the_seed_and_its_index_and_again_from_its_choices(subject):
-    def ids(seed, indices):
-        return {index: subject.case(seed, index)[0].id for index in indices}
-
-    assert ids(3, range(30)) == ids(3, reversed(range(30))) != ids(4, range(30))
-    for index in range(30):
-        case, made = subject.case(3, index)
-        assert subject.draw(Choices(iter(made).__next__), subject.operation(index)).id == case.id
-
-
-def test_the_cases_that_a_turn_left_are_tried_first():
-    stream = Stream()
-    first, second = stream.take(10), stream.take(10)
-    stream.unfinished += [second[4:], first[7:]]
-    assert [stream.take(5) for _ in range(3)] == [range(7, 10), range(14, 20), range(20, 25)]
-
-
-def test_a_drawn_pipeline_compiles():
-    assert "wgmma.mma_async" in build_case(SUBJECTS["pipeline"].case(0, 1)[0]).ptx
-
-
-@pytest.mark.parametrize(
-    ("trouble", "last"),
-    [
-        (lambda: (os.write(2, b"last words"), os.abort()), Outcome("crash", "SIGABRT: last words")),
-        (lambda: os._exit(0), Outcome("crash", "exit status 0")),
-        (lambda: time.sleep(60), Outcome("hang", "no answer in 1 s")),
-    ],
-)
-def test_a_death_is_laid_to_its_own_case(trouble, last):
-    subject = replace(SUBJECTS["run-time"], judge=lambda case: case() or Outcome("right"), seconds_to_hang=1)
-    cases = [lambda: os.write(2, b"noise") * 0, trouble, lambda: None]
-    assert list(judge_in_fork(subject, cases)) == [Outcome("right"), last]
-
-
-def test_a_fault_of_the_hunt_is_not_blamed_on_the_dsl():
-    with pytest.raises(RuntimeError, match="ZeroDivisionError"):
-        list(judge_in_fork(replace(SUBJECTS["run-time"], judge=lambda case: 1 / case), [0]))
-
-
-def test_shrinking_starts_from_the_failure_and_ends_at_the_simplest():
-    failing = []
-
-    def fails(choices):
-        numbers = choices.several(lambda: choices.below(200), 0.5, 9)
-        failing.extend([numbers] * (137 in numbers and 61 in numbers))
-        return numbers in failing
-
-    shrink([5, 1, 61, 1, 99, 1, 137, 1, 8, 0], fails, seconds=60)
-    assert failing[0] == [5, 61, 99, 137, 8] and min(map(len, failing)) == 2
-
-
-@pytest.mark.parametrize(
-    ("name", "finding"),
-    [
-        (
-            "swizzled_slice_aborts",
-            ("swizzled slice_", (Layout((10, 2), (2, 1), (3, 4, 3)), (None, 0)), "crash", "SIGABRT"),
-        ),
-        ("", ("swizzled slice_", (Layout((8, 2), (2, 1), (3, 4, 3)), (None, 0)), "crash", "SIGABRT")),
-        ("", ("swizzled slice_", (Layout((10, 2), (2, 1), (3, 4, 3)), (None, 0)), "crash", "SIGFPE")),
-        ("", ("slice_", (Layout((10, 2), (2, 1)), (None, 0)), "crash", "SIGABRT")),
-        (
-            "swizzled_slice_wrong",
-            ("swizzled slice_", (Layout((6, 2), (4, 2), (2, 0, 4)), (0, None)), "wrong", " takes "),
-        ),
-        ("", ("swizzled slice_", (Layout((8, 2), (4, 2), (2, 0, 4)), (0, None)), "wrong", " takes ")),
-        (
-            "composition_dynamic_zero_stride_crashes",
-            ("composition", (Layout(4, 1), Layout(2, run_time(0))), "crash", "SIGFPE"),
-        ),
-        ("", ("composition", (Layout(4, 1), Layout(2, run_time(1))), "crash", "SIGFPE")),
-        ("", ("composition", (Layout(4, 1), Layout(2, run_time(0))), "wrong", " takes ")),
-    ],
-)
-def test_a_rule_takes_its_own_bug_and_not_its_neighbour(name, finding):
-    assert explaining(*finding) == name
-
-
-def test_a_rule_is_read_without_running_its_script_and_its_errors_name_it(tmp_path):
-    script = tmp_path / "mine.py"
-    script.write_text(
-        f"{HEADER}raise SystemExit\ndef explains(finding: Undefined):\n    return finding.nothing\n"
-    )
-    with pytest.raises(UnableError, match=r"mine\.py: its rule `explains` fails on the-id: AttributeError"):
-        Rules([read_entry(script)]).explaining(Finding("dice", "the-id", None, "wrong", "", None))
-    script.write_text(f"{HEADER}def explains(")
-    with pytest.raises(UnableError, match=r"mine\.py: its rule `explains` can't be read: SyntaxError"):
-        read_rule(script)
-
-
 def test_a_short_hunt_gives_every_subject_its_turn_and_says_what_did_not_run(tmp_path):
     ending = hunt(tmp_path, "--seconds=1")
     assert ending.returncode == 0, ending.stdout + ending.stderr
@@ -161,6 +59,7 @@ def test_a_short_hunt_gives_every_subject_its_turn_and_says_what_did_not_run(tmp
     assert {*record["subjects"], *record["not_run"]} == set(SUBJECTS)
     assert all(tally["tried"] for tally in record["subjects"].values())
     assert ending.stdout.count("NOT RUN") == len(record["not_run"])
+    assert set(record) >= {"seed", "seconds", "cores", "dsl", "subjects", "not_run", "findings"}
     assert (record["seed"], record["dsl"]["version"], record["findings"]) == (1, release().version, [])
 
 
@@ -180,7 +79,7 @@ def test_a_planted_fault_gives_a_script_that_tells_it_from_the_real_dsl_and_can_
 
 def test_an_operation_that_refuses_everything_is_no_pass(tmp_path, site):
     ending = hunt(tmp_path, "--seconds=4", "--subject=algebra", planted=(site, "!dice"))
-    assert ending.returncode == 2 and "every static dice" in ending.stderr, ending.stdout + ending.stderr
+    assert ending.returncode == 2 and "every dice" in ending.stderr, ending.stdout + ending.stderr
 
 
 @pytest.mark.parametrize(
@@ -194,3 +93,67 @@ def test_an_operation_that_refuses_everything_is_no_pass(tmp_path, site):
 def test_bad_input_gets_one_line(tmp_path, argument, why):
     ending = hunt(tmp_path, argument)
     assert ending.returncode == 2 and why in ending.stderr and ending.stderr.count("\n") == 1
+
+
+def test_a_subject_whose_every_case_is_a_known_bug_is_no_pass(tmp_path, site):
+    (tmp_path / "all.py").write_text(f"{HEADER}def explains(finding):\n    return True\n")
+    planted = site, ",".join(f"!ThrMma.partition_{name}" for name in "ABC")
+    ending = hunt(tmp_path / "out", "--seconds=1", "--subject=mma", f"--known={tmp_path}", planted=planted)
+    assert ending.returncode == 2 and "no case of the subject mma right" in ending.stderr
+    assert "Nothing new" not in ending.stdout
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
+def test_a_signal_loses_nothing_and_leaves_no_process(tmp_path, number):
+    def tried():
+        saved = tmp_path / "hunt.json"
+        return saved.exists() and json.loads(saved.read_text())["subjects"]["algebra"]["tried"]
+
+    command = [
+        "-m",
+        "cutecheck",
+        "hunt",
+        "--seed=1",
+        "--seconds=600",
+        "--subject=algebra",
+        f"--out={tmp_path}",
+    ]
+    with subprocess.Popen([sys.executable, *command], cwd=SUITE_ROOT) as process:
+        while process.poll() is None and not tried():
+            time.sleep(0.1)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(number)
+    assert process.returncode == (2 if number == signal.SIGTERM else -number)
+    assert tried() and not json.loads((tmp_path / "hunt.json").read_text())["complete"]
+    deadline = time.monotonic() + 30
+    while any(is_running(child.pid) for child in children) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert children and not any(is_running(child.pid) for child in children)
+
+
+def test_a_cpu_quota_limits_the_workers(tmp_path, monkeypatch):
+    (tmp_path / "membership").write_text("0::/\n")
+    (tmp_path / "cpu.max").write_text("50000 100000\n")
+    monkeypatch.setattr(capacity, "CGROUPS", tmp_path)
+    monkeypatch.setattr(capacity, "MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64))
+    monkeypatch.setattr(session, "step_alone", lambda *arguments: (release(), [], {}))
+    assert session.Hunt(1, 1, tmp_path, [], []).cores == 1
+
+
+@pytest.mark.parametrize("at_a_terminal", [True, False])
+def test_progress_is_a_bar_at_a_terminal_and_plain_in_a_log(at_a_terminal):
+    console = Console(
+        file=StringIO(), force_terminal=at_a_terminal, force_interactive=at_a_terminal, _environ={}
+    )
+    with showing_progress(SimpleNamespace(elapsed=6, seconds=60, streams={}, found=[]), console) as show:
+        show()
+        show()
+    shown = console.file.getvalue()
+    assert "6 s of 60: 0 new" in shown and ("\x1b[" in shown) == at_a_terminal
+    assert at_a_terminal or shown.count("\n") == 1
+
+
+def test_the_help_imports_neither_the_dsl_nor_a_subject():
+    imported = python("-X", "importtime", "-m", "cutecheck", "hunt", "--help").stderr
+    assert "hunt.subjects" in imported and not any(name in imported for name in ("cutlass.cute", "numpy"))

@@ -4,6 +4,8 @@ An axis is a row of prime factors, and a permutation only reorders whole factors
 """
 
 import math
+import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -17,7 +19,9 @@ from cutecheck.cases.algebra.partitions import (
     operand_copy,
 )
 from cutecheck.hunt.choices import Choices
-from cutecheck.hunt.draw_algebra import joined, packed
+from cutecheck.hunt.findings import Outcome
+from cutecheck.hunt.method import Method
+from cutecheck.hunt.subjects.algebra.draw import joined, packed
 from cutecheck.oracle.algebra import IllegalError, Layout, merged, require_divisible
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.instructions import Mma, dsl_mmas
@@ -167,3 +171,32 @@ def _require_small(tiling: AtomTiling, operand: str, tiles: list[int]) -> None:
         > MOST_ELEMENTS
     ):
         raise IllegalError("too many points")
+
+
+def _facts(case: PartitionCase, outcome: Outcome) -> dict[str, Any]:
+    """Those of the tiled MMA, if the case has one."""
+    arguments = case.arguments[isinstance(case.arguments[0], CopyAtom) :]
+    if not isinstance(arguments[0], str):
+        return {}
+    atom, warps, permutation, *rest = arguments
+    return {
+        "mma": atom,
+        "atom_shape": tuple(map(int, re.findall(r"m(\d+)n(\d+)k(\d+)", atom)[0])),
+        "warps": warps.flat,
+        "permutation": [mode.flat if isinstance(mode, Layout) else mode for mode in permutation],
+        "operand": rest[0] if case.operation == "retile" else case.operation[-1],
+    }
+
+
+def _traits(case: PartitionCase) -> Iterator[str]:
+    yield case.operation
+    if isinstance(atom := case.arguments[0], CopyAtom) and atom.kind.endswith("matrix"):
+        yield from ["matrices", *["transposed"] * atom.transpose]
+    if facts := _facts(case, Outcome("")):
+        yield from ["wgmma"] * facts["mma"].startswith("wgmma")
+        yield from ["warps along K"] * (facts["warps"][2][0] > 1)
+        yield from ["permuted"] * any(isinstance(mode, list) for mode in facts["permutation"])
+
+
+MMA = Method(MMA_OPERATIONS, draw_mma, traits=_traits, facts=_facts, shows_case=True)
+COPY = Method(COPY_OPERATIONS, draw_copy, traits=_traits, facts=_facts, shows_case=True)
