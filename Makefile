@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV := .venv/bin/python
 
-.PHONY: run test lint mutants speed docs .venv
+.PHONY: run test lint mutants speed docs reach .venv
 
 run: .venv
 	$(VENV) -m cutecheck run $(ARGS)
@@ -25,6 +25,9 @@ speed: .venv
 
 docs: .venv
 	$(VENV) -m tools.tables
+
+reach: .venv
+	$(VENV) -m tools.reach $(ARGS)
 
 .venv: .venv/installed
 

@@ -52,17 +52,21 @@ def coverage_table() -> str:
     )
 
 
+def rewrite_table(page: str, name: str, table: str, only_check: bool = False) -> None:
+    path = SUITE_ROOT / "docs" / page
+    between_marks = rf"(?<=<!-- generated: {name} -->\n)(.*?)(?=<!-- end -->)"
+    before, old, after = re.split(between_marks, path.read_text(), flags=re.DOTALL)
+    if old.strip() == table.strip():
+        return
+    if only_check:
+        sys.exit(f"the table in docs/{page} is out of date: run `make docs`")
+    write_atomically(path, f"{before}\n{table}\n{after}")
+
+
 def main() -> None:
-    tables = {"coverage": coverage_table(), "known bugs": ledger_table(read_ledger([LEDGER]).values())}
-    for name, table in tables.items():
-        page = SUITE_ROOT / "docs" / f"{name.replace(' ', '-')}.md"
-        before, old, after = re.split(
-            rf"(?<=<!-- generated: {name} -->\n)(.*?)(?=<!-- end -->)", page.read_text(), flags=re.S
-        )
-        if old.strip() != table.strip():
-            if "--check" in sys.argv:
-                sys.exit(f"the table in docs/{page.name} is out of date: run `make docs`")
-            write_atomically(page, f"{before}\n{table}\n{after}")
+    only_check = "--check" in sys.argv
+    rewrite_table("coverage.md", "coverage", coverage_table(), only_check)
+    rewrite_table("known-bugs.md", "known bugs", ledger_table(read_ledger([LEDGER]).values()), only_check)
 
 
 if __name__ == "__main__":

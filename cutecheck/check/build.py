@@ -16,13 +16,14 @@ from cutecheck.host import dsl
 from cutecheck.host.gpu import machine
 from cutecheck.host.programs import find_program
 from cutecheck.results.record import KernelResult
+from cutecheck.standalone.as_ptx import embed_ptx
 from cutecheck.standalone.tensors import TensorSpec, compile_kernel
 
 
 @dataclass
 class Built:
     artifact: Artifact
-    compiled: Any = None  # None where it came from the cache
+    compiled: Any = None  # None where the artifact's code is what launches
 
     @property
     def ptx(self) -> str:
@@ -50,14 +51,14 @@ def build(
     kernel: Any, signature: tuple[TensorSpec, ...], target: str, cache: KernelCache | None = None
 ) -> Built:
     card = machine().card
-    launchable = card is not None and card.target == target
+    launchable = card is not None and target == (machine().stands_in_for or card.target)
     # A run-time extent is no part of the code, so one build serves every such shape.
     shaping = [
         spec if not spec.dynamic else (spec.dtype, [min(x, 2) for x in spec.strides]) for spec in signature
     ]
-    key = cache.key(kernel, shaping, target, launchable) if cache else None
+    key = cache.key(kernel, shaping, target, launchable and card and card.target) if cache else None
     if not cache or not key or (launchable and not dsl.can_load_objects()):
-        return _compile(kernel, signature, target, export=False)
+        return _compile(kernel, signature, target, export=launchable and bool(machine().stands_in_for))
     with cache.claim(key):
         if artifact := cache.get(key):
             return Built(artifact)
@@ -72,6 +73,9 @@ def _compile(kernel: Any, signature: tuple[TensorSpec, ...], target: str, export
         compiled, ptx = compile_kernel(kernel, signature, dsl.spelled_target(target), folder)
         usage = _resource_usage(next(Path(folder).glob("*.cubin")))
     resources = KernelResult(target, hashlib.sha256(ptx.encode()).hexdigest(), *usage)
+    if export and machine().stands_in_for:
+        embed_ptx(compiled, ptx)
+        return Built(Artifact(ptx, resources, dsl.export_object(compiled)))
     return Built(Artifact(ptx, resources, dsl.export_object(compiled) if export else b""), compiled)
 
 

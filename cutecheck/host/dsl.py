@@ -65,6 +65,11 @@ def why_host_code_cannot_run() -> str:
     return ""
 
 
+def why_ptx_cannot_run() -> str:
+    """Nothing if it can."""
+    return "" if can_load_objects() else f"DSL {release().version} can't load the code of an earlier card"
+
+
 def can_load_objects() -> bool:
     return not release().version.startswith("4.3.")
 

@@ -20,7 +20,7 @@ OLDEST_CUDA, OLDEST_DRIVER = (12, 9), "575.51.03"  # that the DSL's CUDA 12 buil
 class Machine:
     cards: tuple[Card, ...] = ()
     problem: str = ""  # why there are no cards
-    stands_in_for: str = ""  # the target of --target
+    stands_in_for: str = ""  # the target of --target. Any cards are later ones, which run its PTX.
 
     @property
     def card(self) -> Card | None:
@@ -35,6 +35,12 @@ class Machine:
             return f"needs {needed}; found no GPU: {self.problem}"
         if requirement and not requirement.admits(self.card.capability):
             return f"needs {needed}; found {self.card}"
+        if (
+            requirement
+            and self.stands_in_for
+            and not parse_target(self.stands_in_for).has_all_of(requirement)
+        ):
+            return f"needs {needed}; the target is {self.stands_in_for}"
         return ""
 
     def target_for(self, needs: str) -> str:
@@ -51,8 +57,18 @@ class Machine:
 
 @cache
 def machine() -> Machine:
-    if target := os.environ.get(TARGET_VARIABLE):
-        return Machine(problem=f"--target {target} uses none", stands_in_for=target)
+    target = os.environ.get(TARGET_VARIABLE)
+    if not target:
+        return _real_machine()
+    # Only code without a suffix runs on a later card, and then as PTX.
+    wanted = parse_target(target)
+    cards = () if wanted.suffix else _real_machine().cards
+    if cards and all(card.capability > wanted.capability for card in cards):
+        return Machine(cards, stands_in_for=target)
+    return Machine(problem=f"--target {target} uses none here", stands_in_for=target)
+
+
+def _real_machine() -> Machine:
     version, cuda = torch_build()
     torch_problem = "" if cuda else f"torch {version} is a CPU-only build" if version else "torch is missing"
     try:

@@ -57,6 +57,10 @@ def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     ]
     if case and "host" in names:
         reasons.append(dsl.why_host_code_cannot_run())
+    if "gpu" in names and machine().stands_in_for:
+        reasons.append(
+            dsl.why_ptx_cannot_run() if case else "it would run this card's code, not the target's"
+        )
     if reason := next(filter(None, reasons), ""):
         item.add_marker(pytest.mark.skip(reason=reason))
     yield

@@ -16,6 +16,7 @@ from cutecheck.check.trials import check_trials
 from cutecheck.check.workbench import Workbench
 from cutecheck.host.gpu import machine
 from cutecheck.oracle.formats import FORMATS
+from cutecheck.standalone.as_ptx import loaded_as_ptx
 from cutecheck.standalone.controls import card_and_target, launch_idle
 from cutecheck.standalone.stored import memory_fault, stored_trials
 from cutecheck.standalone.tensors import compile_kernel, launch_on_images
@@ -58,6 +59,7 @@ class ValuesCheck(Check):
 
     def script(self, data: str | None) -> Script:
         case, packed = self.case, self.packed(data)
+        earlier = machine().stands_in_for if machine().card else ""
         types = ", ".join(f"torch.{FORMATS[x.dtype].storage.name}" for x in case.operands())
         return Script(
             title=f"{case.id} gives wrong values",
@@ -74,6 +76,7 @@ class ValuesCheck(Check):
                 stored_trials,
                 memory_fault,
                 *packed.helpers,
+                *([loaded_as_ptx] if earlier else []),
             ],
             constants=[
                 "CARD, TARGET = card_and_target()",
@@ -90,7 +93,10 @@ class ValuesCheck(Check):
                 *packed.lines,
             ],
             subject=[
-                f"function, _ = {COMPILE_KERNEL}",
+                *([f"TARGET = {earlier!r}"] if earlier else []),
+                f"function = loaded_as_ptx(*{COMPILE_KERNEL})"
+                if earlier
+                else f"function, _ = {COMPILE_KERNEL}",
                 "fault = memory_fault(function, OPERANDS, TYPES, trials, GUARD_BYTES)",
             ],
             gpu=case.needs,

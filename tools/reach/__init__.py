@@ -1,0 +1,1 @@
+"""Measure which of the DSL's names the suite reaches."""
