@@ -16,12 +16,12 @@ jobs:
     runs-on: [self-hosted, linux, gpu]
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - run: make .venv
       - run: ci/gpu-runner --out out
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: gpu-results

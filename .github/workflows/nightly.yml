@@ -27,7 +27,7 @@ jobs:
       # Beside the checkout, which is cleaned for every job.
       NIGHTS: ${{ github.workspace }}/../cutecheck-nightly
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - run: make .venv
@@ -38,7 +38,7 @@ jobs:
         run: ci/nightly --out "$NIGHTS" --require-gpu
       - if: ${{ !cancelled() && steps.night.outcome != 'skipped' }}
         run: ci/publish-night "$NIGHTS" out
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && steps.night.outcome != 'skipped' }}
         with:
           name: nightly-results

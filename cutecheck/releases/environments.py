@@ -20,10 +20,12 @@ from cutecheck.base import paths
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder, write_atomically
 from cutecheck.host.isolate import describe_status, run_isolated
+from cutecheck.releases.index import yank_warnings
 from cutecheck.releases.install import ROOT, fingerprint, install_dsl, install_missing
 from cutecheck.releases.names import Build, Indexed, Installed, file_name
 
 IMPORT_SECONDS = 300
+LOCK_SECONDS = 3600  # for another command to install the same build
 PROBE = """
 import json
 from cutecheck.host.release import release
@@ -96,7 +98,7 @@ def prepare(build: Build) -> Environment:
     owner = repr((sys.prefix, sys.version, paths.PACKAGE, str(build)))
     name = f"{file_name(build)}-{hashlib.sha256(owner.encode()).hexdigest()[:12]}"
     environment = Environment(build, writable_folder(paths.cache_home() / "environments") / name)
-    with FileLock(f"{environment.root}.lock"):
+    with FileLock(f"{environment.root}.lock", timeout=LOCK_SECONDS):
         stamp, wanted = environment.root / "made-from", fingerprint(build).encode()
         if not (stamp.is_file() and stamp.read_bytes() == wanted and environment.python.exists()):
             _create(environment)
@@ -104,6 +106,7 @@ def prepare(build: Build) -> Environment:
         environment.warnings = install_missing(build, environment.site, environment.extras)
         _share_packages(environment)
         _share_scripts(environment)
+    environment.warnings += yank_warnings(build)
     return environment
 
 

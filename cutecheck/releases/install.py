@@ -11,7 +11,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from cutecheck.base.errors import UnableError
-from cutecheck.releases import index
+from cutecheck.releases.index import DSL
+from cutecheck.releases.installers import install
 from cutecheck.releases.names import DEFAULT_CUDA, Build, Indexed, Local
 
 ROOT = "nvidia_cutlass_dsl"
@@ -28,13 +29,13 @@ PLACES = (
 
 def install_dsl(build: Build, site: Path) -> None:
     if isinstance(build, Indexed):
-        index.install(f"{index.DSL}=={build.version}", site, "--no-deps")
+        install(f"{DSL}=={build.version}", site, "--no-deps")
         _install_parts(site, "" if build.cuda == DEFAULT_CUDA else f"cu{build.cuda}", wheels=[])
     elif isinstance(build, Local) and build.path.is_dir():
         for name, source in _unpacked_parts(build.path).items():
             shutil.copytree(source, site / name, ignore=shutil.ignore_patterns("__pycache__"))
     elif isinstance(build, Local):
-        index.install(str(build.path), site, "--no-deps", "--no-index")
+        install(str(build.path), site, "--no-deps", "--no-index")
         _install_parts(site, "", _wheels_beside(build.path))
 
 
@@ -49,7 +50,7 @@ def install_missing(build: Build, site: Path, extras: Path) -> list[str]:
                 )
         elif not any(importlib.metadata.distributions(name=need.name, path=[str(extras)])):
             try:
-                index.install(f"{need.name}{need.specifier}", extras)
+                install(f"{need.name}{need.specifier}", extras)
             except UnableError:
                 if isinstance(build, Indexed):
                     raise
@@ -81,7 +82,7 @@ def _install_parts(site: Path, extra: str, wheels: list[Path]) -> None:
             return
         beside = [wheel for wheel in wheels if canonicalize_name(wheel.name.split("-")[0]) == name]
         source = ["--no-index", "--find-links", str(beside[0].parent)] if beside else []
-        index.install(f"{name}{parts[name].specifier}", site, "--no-deps", *source)
+        install(f"{name}{parts[name].specifier}", site, "--no-deps", *source)
 
 
 def _requirements(site: Path, extra: str) -> Iterator[Requirement]:
@@ -92,7 +93,7 @@ def _requirements(site: Path, extra: str) -> Iterator[Requirement]:
 
 
 def _is_dsl(name: str) -> bool:
-    return canonicalize_name(name).startswith(index.DSL)
+    return canonicalize_name(name).startswith(DSL)
 
 
 def _wheels_beside(wheel: Path) -> list[Path]:

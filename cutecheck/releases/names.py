@@ -1,5 +1,6 @@
 """How a user names a build of the DSL."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,9 +8,11 @@ from pathlib import Path
 from packaging.version import InvalidVersion, Version
 
 from cutecheck.base.errors import UnableError
+from cutecheck.releases.passwords import without_passwords
 
 DEFAULT_CUDA = 12
-INDEXED = re.compile(r"(?P<version>[^+/]+)(?:\+cu(?P<cuda>\d+))?")
+INDEXED = re.compile(r"(?P<version>[^+/]+)(?:\+cu(?P<cuda>\d\d)\d?)?")  # torch's users write cu130
+AS_A_PIN = re.compile(r"^(nvidia[-_]cutlass[-_]dsl)?==")
 
 
 @dataclass(frozen=True)
@@ -55,18 +58,20 @@ Wanted = Build | Latest
 
 def parse(text: str) -> Wanted:
     """A version wins over a folder of the same name, which `./4.9.0` picks."""
-    if text == "installed":
+    text = text.strip()
+    if text.lower() == "installed":
         return Installed()
-    if match := INDEXED.fullmatch(text):
+    if match := INDEXED.fullmatch(AS_A_PIN.sub("", text.lower())):
         cuda = int(match["cuda"] or DEFAULT_CUDA)
         try:
             return Latest(cuda) if match["version"] == "latest" else Indexed(Version(match["version"]), cuda)
         except InvalidVersion:
             pass
-    path = Path(text).expanduser()
-    if not text or not path.exists():
+    path = Path(os.path.expanduser(text))
+    if not text or not os.path.exists(path):
+        shown = repr(without_passwords(text, [text]))
         raise UnableError(
-            f"{text!r} is neither a release, such as 4.9.0, 4.9.0+cu13 or latest, nor a path that exists"
+            f"{shown} is neither a release, such as 4.9.0, 4.9.0+cu13 or latest, nor a path that exists"
         )
     if not path.is_dir() and path.suffix != ".whl":
         raise UnableError(f"{text} is neither a wheel nor a folder")
@@ -74,13 +79,22 @@ def parse(text: str) -> Wanted:
 
 
 def parse_list(texts: list[str]) -> list[Wanted]:
-    return [parse(name.strip()) for text in texts for name in text.split(",")]
+    """Commas part the names, and so do spaces and semicolons, except within a path that exists."""
+    names = [name for text in texts for part in _split(text, ",") for name in _split(part, r"[\s;]")]
+    if not names:
+        raise UnableError("--dsl names no release: give some, such as 4.8.1,latest")
+    return list(map(parse, names))
 
 
 def file_name(build: Wanted) -> str:
     """Short and safe. Two paths may share one."""
     name = build.path.name if isinstance(build, Local) else str(build)
     return re.sub(r"[^\w.+-]", "_", name).lstrip(".")[:80] or "dsl"
+
+
+def _split(text: str, separator: str) -> list[str]:
+    text = text.strip()
+    return [text] if os.path.exists(os.path.expanduser(text)) else [*filter(None, re.split(separator, text))]
 
 
 def _suffix(cuda: int) -> str:

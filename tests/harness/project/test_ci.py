@@ -76,3 +76,10 @@ def test_a_workflow_only_reads_and_only_calls_scripts(workflow):
     assert workflow.read_text().count("permissions:") == 1
     for command in re.findall(r"\brun: (\S+)", workflow.read_text()):
         assert command == "make" or os.access(CHECKOUT / command, os.X_OK)
+
+
+@pytest.mark.parametrize("workflow", WORKFLOWS, ids=lambda path: path.stem)
+def test_no_action_needs_node_20(workflow):
+    first_on_node_24 = {"checkout": 5, "setup-python": 6, "upload-artifact": 6}
+    actions = re.findall(r"uses: actions/([\w-]+)@v(\d+)", workflow.read_text())
+    assert actions and all(int(major) >= first_on_node_24[name] for name, major in actions)

@@ -16,7 +16,7 @@ from cutecheck.base import paths
 from cutecheck.base.errors import UnableError
 from cutecheck.releases import index
 from cutecheck.releases.environments import WontImportError
-from cutecheck.releases.names import Indexed, Installed, Latest, parse
+from cutecheck.releases.names import Indexed, Installed, Latest, parse, parse_list
 from cutecheck.releases.sandbox import CACHES, parse_settings, sandbox
 
 
@@ -40,6 +40,31 @@ def test_names():
     assert parse("4.9.0+cu13") == Indexed(Version("4.9.0"), 13)
     assert str(parse("4.9.0+cu12")) == "4.9.0"
     assert (parse("latest+cu13"), parse("installed")) == (Latest(13), Installed())
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "4.9.0+cu13,latest,",
+        " 4.9.0+CU13 , Latest",
+        ",v4.9.0+cu130,,LATEST\r\n",
+        "4.9+cu13 latest",
+        "nvidia-cutlass-dsl==4.9.0+cu13;\xa0latest+cu12",
+    ],
+)
+def test_a_list_is_read_as_it_was_meant(typed):
+    assert parse_list([typed]) == [Indexed(Version("4.9.0"), 13), Latest()]
+
+
+def test_a_path_keeps_its_commas_and_spaces_and_an_empty_list_is_refused(tmp_path):
+    odd, spaced = dsl_folder(tmp_path / "A, b"), dsl_folder(tmp_path / "c d")
+    assert list(map(str, parse_list([str(odd), f"Installed,{spaced}"]))) == [
+        str(odd),
+        "installed",
+        str(spaced),
+    ]
+    with pytest.raises(UnableError, match="names no release"):
+        parse_list([" , "])
 
 
 @pytest.mark.parametrize("text", ["", "newest", "4.9.0+rocm", "no/such.whl", "--index-url=x", __file__])

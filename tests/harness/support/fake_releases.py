@@ -71,7 +71,6 @@ def use_index(monkeypatch, folder):
     monkeypatch.setenv("UV_NO_CONFIG", "1")
     monkeypatch.setenv("UV_OFFLINE", "1")
     monkeypatch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
-    monkeypatch.setattr("cutecheck.releases.index._pip_files", dict)
     return folder / "index"
 
 
