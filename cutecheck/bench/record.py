@@ -5,9 +5,11 @@ from pathlib import Path
 
 from cutecheck.base.errors import UnableError
 from cutecheck.bench.measure import Findings
+from cutecheck.results.lookup import BENCH_PREFIX, is_of_benchmark
+from cutecheck.results.reasons import reason_for
 from cutecheck.results.record import FILE_NAME, Environment, Results, Selection, TestResult, load
 
-PREFIX = "bench-"  # of the ids of our kernels, and of the failures that stand for wrong ones
+RERUN = "cutecheck bench --out cutecheck-rerun"
 
 
 def results_to_extend(folder: Path, environment: Environment) -> Results:
@@ -24,20 +26,19 @@ def add_findings(results: Results, dtype: str, findings: Findings, gpu: str) -> 
     """A wrong result is stored as a failed test, so that no reader of the file takes the run for clean."""
     results.bench += findings.measurements
     if findings.resources:
-        results.kernels[PREFIX + dtype] = findings.resources
+        results.kernels[BENCH_PREFIX + dtype] = findings.resources
     for name, fault in findings.faults.items():
-        reason = fault.partition("\n")[0]
+        reason = reason_for(fault)
         results.tests.append(
-            TestResult(
-                PREFIX + name, "run", "failed", reason, message=fault, rerun="cutecheck bench", gpu=gpu
-            )
+            TestResult(BENCH_PREFIX + name, "run", "failed", reason, message=fault, rerun=RERUN, gpu=gpu)
         )
 
 
 def _without_benchmark(results: Results) -> Results:
     results.bench = []
-    results.tests = [test for test in results.tests if "::" in test.id or not test.id.startswith(PREFIX)]
-    results.kernels = {name: found for name, found in results.kernels.items() if not name.startswith(PREFIX)}
+    results.tests = [test for test in results.tests if not is_of_benchmark(test.id)]
+    results.missing = [name for name in results.missing if not is_of_benchmark(name)]
+    results.kernels = {name: found for name, found in results.kernels.items() if not is_of_benchmark(name)}
     return results
 
 

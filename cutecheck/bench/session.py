@@ -1,13 +1,16 @@
 """One run of the benchmark, from the choice of the card to the files that it leaves."""
 
+import signal
 import sys
+import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pynvml
 
-from cutecheck.base.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
+from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder
 from cutecheck.bench import table
 from cutecheck.bench.measure import Findings, measure_all
@@ -15,8 +18,10 @@ from cutecheck.bench.problems import DTYPES, SHAPES, Problem
 from cutecheck.bench.record import add_findings, results_to_extend
 from cutecheck.host.driver import Card
 from cutecheck.host.isolate import call_isolated, describe_status
+from cutecheck.results.lookup import BENCH_PREFIX, wrong_shapes
 from cutecheck.results.record import Results
 from cutecheck.results.report import write_outputs
+from cutecheck.results.verdict import judge
 from cutecheck.run.environment import describe
 
 SECONDS_FOR_A_TYPE = 120  # several times what it takes, so only a hang reaches it
@@ -32,15 +37,21 @@ def run_benchmark(
     results = results_to_extend(folder, describe())
     _warn_if_shared(results, is_shared)
     print(f"DSL {results.environment.dsl} on {card}\n{table.HEADING}", flush=True)
-    by_dtype = {}
-    for dtype in dtypes:
-        problems = [Problem(dtype, *shape) for shape in SHAPES]
-        by_dtype[dtype] = findings = _measure_isolated(problems, card, overrides or {})
+    problems = {dtype: [Problem(dtype, *shape) for shape in SHAPES] for dtype in dtypes}
+    by_dtype: dict[str, Findings] = {}
+    suites_missing, suites_seconds, start = results.missing, results.seconds, time.monotonic()
+    for done, dtype in enumerate(dtypes, start=1):
+        by_dtype[dtype] = findings = _measure_isolated(problems[dtype], card, overrides or {})
         add_findings(results, dtype, findings, str(card))
-        print(*table.rows(problems, findings), sep="\n", flush=True)
-    write_outputs(results, folder)
+        # Each type is stored as it ends. Until the last, the file says which shapes it lacks.
+        to_come = [f"{BENCH_PREFIX}{problem}" for later in dtypes[done:] for problem in problems[later]]
+        results.missing = suites_missing + to_come
+        results.seconds = round(suites_seconds + time.monotonic() - start, 1)
+        write_outputs(results, folder)
+        print(*table.rows(problems[dtype], findings), sep="\n", flush=True)
     print(f"Report: {folder / 'report.html'}\n{table.summary(by_dtype)}")
-    return EXIT_WRONG if any(findings.faults for findings in by_dtype.values()) else EXIT_CLEAN
+    alone = replace(results, complete=True, tests=wrong_shapes(results), errors=[], missing=[])
+    return judge(alone).exit_code
 
 
 def _measure_isolated(problems: list[Problem], card: Card, overrides: dict[str, Any]) -> Findings:
@@ -50,6 +61,8 @@ def _measure_isolated(problems: list[Problem], card: Card, overrides: dict[str, 
         raise ending.value
     if ending.value:
         return ending.value
+    if -ending.status in (signal.SIGKILL, signal.SIGTERM) and not ending.timed_out:
+        raise UnableError(f"something sent the benchmark {ending.fault}: the host may be short of memory")
     cause = ending.exception or f"its process ended: {ending.fault or describe_status(ending.status)}"
     return Findings(faults={str(problem): f"{cause}\n{ending.stderr}".rstrip() for problem in problems})
 

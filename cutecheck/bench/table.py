@@ -4,6 +4,7 @@ import statistics
 
 from cutecheck.bench.measure import Findings
 from cutecheck.bench.problems import Problem
+from cutecheck.results.reasons import reason_for
 from cutecheck.results.record import Measurement
 
 _ROW = "{:<6}{:<21}{:>16}{:>16}{:>17}"
@@ -42,7 +43,7 @@ def _figures(found: Measurement) -> str:
 
 
 def _fault(problem: Problem, fault: str) -> str:
-    reason = fault.partition("\n")[0]
+    reason = reason_for(fault)
     return _ROW.format(
         problem.dtype, " x ".join(map(str, problem.shape)), f"WRONG: {reason}", "", ""
     ).rstrip()

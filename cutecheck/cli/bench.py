@@ -25,5 +25,7 @@ def bench(
     expose_suite()
 
     from cutecheck.bench.session import run_benchmark
+    from cutecheck.run.outputs import claimed
 
-    raise typer.Exit(run_benchmark(card, out))
+    with claimed(out) as folder:
+        raise typer.Exit(run_benchmark(card, folder))

@@ -1,22 +1,19 @@
 """`cutecheck bisect`."""
 
+import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cutecheck.base.errors import UnableError
-from cutecheck.base.paths import LEDGER
-from cutecheck.cli.passed_on import Settings, check_as_run
+from cutecheck.base.files import writable_folder
+from cutecheck.base.paths import cache_home
+from cutecheck.cli.passed_on import Settings, Timeout, choose_job
 
 if TYPE_CHECKING:
-    from cutecheck.releases.bisect import Judge
     from cutecheck.releases.names import Indexed
-
-SCRIPT_SECONDS = 600
-TIMEOUT_HELP = (
-    f"Seconds for the script (default: {SCRIPT_SECONDS}), or for each test. A time-out counts as bad."
-)
 
 
 def bisect(
@@ -28,7 +25,7 @@ def bisect(
     ],
     good: Annotated[str, typer.Option(metavar="RELEASE", help="A release on which it passes.")],
     bad: Annotated[str, typer.Option(metavar="RELEASE", help="One on which it fails, older or newer.")],
-    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help=TIMEOUT_HELP)] = None,
+    timeout: Timeout = None,
     env: Settings = None,
     pre: Annotated[
         bool, typer.Option("--pre", help="Try prereleases too, and let `latest` mean one.")
@@ -39,31 +36,20 @@ def bisect(
     A script exits 0 for good, 125 if it can't tell, and anything else for bad. Exit 0 when one release
     is named, and 2 otherwise.
     """
+    from cutecheck.host.isolate import unwind_on_termination
     from cutecheck.releases.bisect import aloud, find_boundary
-    from cutecheck.releases.sandbox import parse_settings, unwind_on_termination
+    from cutecheck.releases.judges import JobJudge
+    from cutecheck.releases.script import Script
 
-    if timeout is not None and not 0 < timeout < float("inf"):
-        raise UnableError(f"--timeout takes a positive number of seconds, not {timeout:g}")
-    judge = choose_judge(arguments, parse_settings(env or []), timeout)
+    job, whose = choose_job(arguments, env, timeout)
+    if not isinstance(job, Script) and any(word.partition("=")[0] == "--out" for word in arguments):
+        raise UnableError("bisect takes no --out: it names the folder that has each release's results")
     ends = _end("--good", good, pre), _end("--bad", bad, pre)
+    today = f"{datetime.now(UTC):%Y-%m-%d}-"
+    logs = Path(tempfile.mkdtemp(prefix=today, dir=writable_folder(cache_home() / "bisect")))
+    print(f"Running {whose}. Each release's log is kept in {logs}", flush=True)
     unwind_on_termination()
-    print(find_boundary(*ends, aloud(judge), pre))
-
-
-def choose_judge(arguments: list[str], settings: dict[str, str], timeout: float | None) -> "Judge":
-    from cutecheck.releases.job import Job
-    from cutecheck.releases.judges import PytestJudge, ScriptJudge, is_script
-
-    first = Path(arguments[0])
-    if not first.exists() and first.parent == Path(LEDGER.name):
-        first = LEDGER / first.name  # an install keeps the ledger inside the package
-    if is_script(str(first)):
-        return ScriptJudge(first, arguments[1:], settings, timeout or SCRIPT_SECONDS)
-    if any(argument.partition("=")[0] == "--out" for argument in arguments):
-        raise UnableError("bisect keeps no results, so it takes no --out: use `cutecheck matrix` for those")
-    arguments = [*([f"--case-timeout={timeout:g}"] if timeout else []), *arguments]
-    check_as_run(arguments)
-    return PytestJudge(Job(arguments, settings))
+    print(find_boundary(*ends, aloud(JobJudge(job, logs)), pre))
 
 
 def _end(option: str, text: str, prereleases: bool) -> "Indexed":

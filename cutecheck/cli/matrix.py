@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.base.files import writable_folder
-from cutecheck.cli.passed_on import Prereleases, Settings, check_as_run
+from cutecheck.cli.passed_on import Prereleases, Settings, Timeout, choose_job
 
 DSL_HELP = (
     "Separated by commas: 4.6.3, 4.9.0+cu13, latest, installed, a wheel, or a folder with the DSL unpacked."
@@ -19,23 +18,26 @@ def matrix(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Gets report.html, and a folder of results for each release.")
     ] = Path("cutecheck-matrix"),
+    timeout: Timeout = None,
     env: Settings = None,
     pre: Prereleases = False,
 ) -> None:
-    """Run the suite, or your own tests, on several DSL releases, and list the tests that differ.
+    """Run the suite, your own tests or a script on several DSL releases, and list what differs.
 
-    Other arguments go to `cutecheck run`. Exit 1 if a test fails, or if a release can't load what another
-    can. Otherwise exit 2 if a release could not be run to the end, or ran no test.
+    Other arguments go to `cutecheck run`, unless the first is a script. Exit 1 if a test or the script
+    fails, or if a release can't load what another can. Otherwise exit 2 unless each release ran to the
+    end and passed something.
     """
-    from cutecheck.releases.job import Job
-    from cutecheck.releases.matrix import exit_code, run_matrix, table
+    from cutecheck.host.isolate import unwind_on_termination
+    from cutecheck.releases.matrix import exit_code, run_matrix, script_table, table
     from cutecheck.releases.names import parse_list
-    from cutecheck.releases.sandbox import parse_settings, unwind_on_termination
+    from cutecheck.releases.script import Script
+    from cutecheck.run.outputs import claimed
 
-    builds, job = parse_list(dsl), Job(context.args, parse_settings(env or []))
-    check_as_run(job.arguments)
-    writable_folder(out)
+    builds, (job, whose) = parse_list(dsl), choose_job(context.args, env, timeout)
     unwind_on_termination()
-    columns = run_matrix(builds, job, out, pre)
-    print("", *table(columns), f"The report is {out / 'report.html'}", sep="\n", flush=True)
+    with claimed(out):
+        columns = run_matrix(builds, job, whose, out, pre)
+    rows = script_table(columns) if isinstance(job, Script) else table(columns)
+    print("", *rows, f"The report is {out / 'report.html'}", sep="\n", flush=True)
     raise typer.Exit(exit_code(columns))

@@ -34,17 +34,25 @@ def nightly(
 
     Other arguments go to `cutecheck run --full`. The baseline moves only after a clean, complete night.
     """
+    from cutecheck.host.isolate import unwind_on_termination
     from cutecheck.releases.baseline import open_archive
     from cutecheck.releases.job import Job
     from cutecheck.releases.names import parse
     from cutecheck.releases.nightly import Plan, run_night
-    from cutecheck.releases.sandbox import parse_settings, unwind_on_termination
+    from cutecheck.releases.project import whose
+    from cutecheck.releases.sandbox import parse_settings
 
     if accept:
         return _accept_last_night(out)
     job = Job(["--full", *context.args], parse_settings(env or []))
-    known = check_as_run(job.arguments)["known"] or []
-    plan = Plan(job, parse(pinned), None if newest is None else parse(newest), pre, bench, hunt, known)
+    options, tests = check_as_run(job.arguments)
+    # Nobody reads a clean night's output, and cron starts in the home folder.
+    if Path("tests") in map(Path, tests.options.file_or_dir) and not Path("tests").exists():
+        raise UnableError(
+            f"{Path.cwd()} has no folder tests: cd to your project, or leave it out for the suite"
+        )
+    releases = parse(pinned), None if newest is None else parse(newest)
+    plan = Plan(job, whose(tests), *releases, pre, bench, hunt, options["known"] or [])
     unwind_on_termination()
     with open_archive(out) as archive:
         raise typer.Exit(run_night(plan, archive))

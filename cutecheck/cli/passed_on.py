@@ -1,10 +1,21 @@
 """What `matrix`, `bisect` and `nightly` share: some options, and the arguments that go on to `run`."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cutecheck.base.errors import UnableError
+from cutecheck.base.paths import LEDGER
+
+if TYPE_CHECKING:
+    from cutecheck.releases.job import Job
+    from cutecheck.run.selection import Resolved
+
+TIMEOUT_HELP = "Seconds for the script (default: 600), or for each test. A time-out is a failure."
+
+Timeout = Annotated[float | None, typer.Option(metavar="SECONDS", help=TIMEOUT_HELP)]
 Settings = Annotated[
     list[str] | None,
     typer.Option(
@@ -16,13 +27,34 @@ Settings = Annotated[
 Prereleases = Annotated[bool, typer.Option("--pre", help="Let `latest` mean a prerelease.")]
 
 
-def check_as_run(arguments: Sequence[str]) -> dict[str, Any]:
-    """The values of `run`'s own options. What it would refuse is refused before anything is installed."""
+def choose_job(arguments: list[str], env: list[str] | None, timeout: float | None) -> tuple["Job", str]:
+    """A script, or tests for `run`; and what to call it."""
+    from cutecheck.releases.job import Job
+    from cutecheck.releases.project import whose
+    from cutecheck.releases.sandbox import parse_settings
+    from cutecheck.releases.script import SECONDS, Script, is_script
+
+    settings = parse_settings(env or [])
+    if timeout is not None and not 0 < timeout < float("inf"):
+        raise UnableError(f"--timeout takes a positive number of seconds, not {timeout:g}")
+    if arguments and is_script(script := _in_the_ledger(arguments[0])):
+        return Script([script, *arguments[1:]], settings, timeout or SECONDS), arguments[0]
+    arguments = [*([f"--case-timeout={timeout:g}"] if timeout else []), *arguments]
+    return Job(arguments, settings), whose(check_as_run(arguments)[1])
+
+
+def check_as_run(arguments: Sequence[str]) -> tuple[dict[str, Any], "Resolved"]:
+    """`run`'s own options, and its tests. What it would refuse is refused before anything is installed."""
     from cutecheck.cli.run import run
     from cutecheck.run import selection
 
     app = typer.Typer(add_completion=False)
     app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
     context = typer.main.get_command(app).make_context("cutecheck run", list(arguments))
-    selection.resolve(context.args)
-    return context.params
+    return context.params, selection.resolve(context.args)
+
+
+def _in_the_ledger(name: str) -> str:
+    """An install keeps repro/ inside the package."""
+    is_ours = Path(name).parent == Path(LEDGER.name) and not Path(name).exists()
+    return str(LEDGER / Path(name).name) if is_ours else name

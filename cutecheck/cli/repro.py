@@ -1,6 +1,7 @@
 """`cutecheck repro`."""
 
 import shlex
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from cutecheck.base.files import write_atomically
 from cutecheck.ledger.entries import Entry
 
 ISSUE_LIMIT = 65_536  # characters in the body of a GitHub issue
+SECONDS_ON_ANOTHER_RELEASE = 600
 
 
 def repro(
@@ -26,6 +28,9 @@ def repro(
         list[Path] | None, typer.Option(metavar="DIR", help="A folder that the run was given with --known.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
+    dsl: Annotated[
+        str | None, typer.Option(metavar="RELEASE", help="Write it for this release, named as for `matrix`.")
+    ] = None,
 ) -> None:
     """Write one test as a standalone script, for an upstream issue.
 
@@ -38,6 +43,9 @@ def repro(
         raise UnableError(f"{output} is not a file: name the script itself, such as bug.py")
     if output.exists() and not force:
         raise UnableError(f"{output} exists: name another file, or replace it with --force")
+    if dsl is not None:
+        options = [f"--known={folder}" for folder in known or []] + [f"--data={data}"] * (data is not None)
+        return _write_on(dsl, [test_id, f"--output={output}", "--force", *options], output)
     tested = find_test(test_id, known or [])
     if isinstance(tested, Entry) and data is not None:
         raise UnableError(f"--data does not apply to {tested.name}, which is a script already")
@@ -47,3 +55,15 @@ def repro(
     if len(script) > ISSUE_LIMIT:
         smaller = " Without --data, it holds less." if data else ""
         print(f"At {len(script) // 1000} KB it is too long for the text of an issue, so attach it.{smaller}")
+
+
+def _write_on(release: str, arguments: list[str], output: Path) -> None:
+    """A script names the release that wrote it, and steps around that release's other bugs."""
+    from cutecheck.releases import index, names
+    from cutecheck.releases.job import Job
+
+    build = index.resolve(names.parse(release), prereleases=False)
+    with tempfile.TemporaryDirectory() as folder:
+        Job().run_command(build, ["repro", *arguments], Path(folder, "log"), SECONDS_ON_ANOTHER_RELEASE)
+    run_it = shlex.join(["cutecheck", "matrix", "--dsl", str(build), str(output)])
+    print(f"Wrote {output} for {build}. Run it with: {run_it}")

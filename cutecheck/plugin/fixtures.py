@@ -1,7 +1,9 @@
 """The fixtures that allocate, launch and compare. Each imports what it needs when it is first used."""
 
+import re
 import shlex
 import sys
+import zlib
 from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +74,7 @@ def verify(request: pytest.FixtureRequest, workbench: "Workbench") -> Callable[[
 def pytest_runtest_setup(item: pytest.Item) -> None:
     is_ours = item.config.rootpath == SUITE_ROOT and not item.nodeid.startswith("tests/harness/")
     if is_ours and (check_of(item) or parameter(item, "ledger_entry")):
-        facts(item)["epilogue"] = _export_command(item)
+        facts(item)["repro"] = _export_command(item)
 
 
 @pytest.hookimpl(wrapper=True, trylast=True)
@@ -94,8 +96,8 @@ def pytest_runtest_makereport(
         report.longrepr = str(error)
         if error.picture:
             facts(item)["picture"] = vars(error.picture)
-        if error.data and "epilogue" in facts(item):
-            facts(item)["epilogue"] = _export_command(item, "--data", error.data)
+        if error.data and "repro" in facts(item):
+            facts(item)["repro"] = _export_command(item, "--data", error.data)
     return report
 
 
@@ -105,8 +107,10 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
 
 def _export_command(item: pytest.Item, *options: str) -> str:
-    command = shlex.join(["cutecheck", "repro", item.nodeid, *options, "-o", "bug.py"])
-    return f"For a standalone script:\n{command}"
+    """The script is named after the test, so that those of two failures can lie side by side."""
+    words = re.findall(r"[^\W_]+", item.name.removeprefix("test_"))
+    script = f"bug_{'_'.join(words)[:60]}_{zlib.crc32(item.nodeid.encode()) % 0x10000:04x}.py"
+    return shlex.join(["cutecheck", "repro", item.nodeid, *options, "-o", script])
 
 
 def _guard_bytes() -> int:

@@ -7,15 +7,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from cutecheck.base.errors import UnableError
-from cutecheck.base.files import writable_folder
-from cutecheck.releases.job import gap
+from cutecheck.base.files import writable_folder, write_atomically
+from cutecheck.releases.project import SUITE
 from cutecheck.results.compare.performance import standing_figures, with_stacks_of
 from cutecheck.results.record import FILE_NAME, Results, load
+from cutecheck.results.verdict import judge
+from cutecheck.run.outputs import claimed
 
 ROLES = ("pinned", "newest")
+PROJECT = "project.txt"  # says whose tests a night, or the baseline, is of
 
 
 @dataclass(frozen=True)
@@ -31,17 +32,36 @@ class Archive:
                 f"{error}; `nightly --accept` replaces the baseline with the last night"
             ) from error
 
+    def require_project(self, whose: str) -> None:
+        """Another project's results would say nothing about this one's, and then take their place."""
+        note, baseline = self.folder / "baseline" / PROJECT, self.baseline("pinned")
+        if not baseline:
+            return
+        if note.exists():
+            kept = note.read_text("utf-8").strip()
+        elif baseline.selection.project:  # an earlier cutecheck left no note
+            kept = "a project's own tests" if whose == SUITE else whose
+        else:
+            kept = SUITE
+        if kept != whose:
+            raise UnableError(
+                f"the baseline is of {kept}, and this night would run {whose}: start it in the right folder, "
+                f"give it an --out of its own, or delete {note.parent} to begin anew"
+            )
+
     def clear_summary(self) -> None:
         """So that the last night's can't pass for tonight's. That night's own folder keeps a copy."""
         for name in ("summary.md", "report.html"):
             (self.folder / name).unlink(missing_ok=True)
 
-    def start_night(self) -> Path:
+    def start_night(self, whose: str) -> Path:
         """A new folder, named for the time."""
         nights = writable_folder(self.folder / "nights")
         start = f"{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}"
         names = itertools.chain([start], (f"{start}-{number}" for number in itertools.count(2)))
-        return writable_folder(next(nights / name for name in names if not (nights / name).exists()))
+        night = writable_folder(next(nights / name for name in names if not (nights / name).exists()))
+        write_atomically(night / PROJECT, f"{whose}\n")
+        return night
 
     def last_night(self) -> Path:
         night = max(self.folder.glob("nights/[0-9]*"), default=None)
@@ -57,7 +77,7 @@ class Archive:
         for role in ROLES:
             if not (night / role / FILE_NAME).exists():
                 raise UnableError(f"can't accept {night}: the {role} release did not run")
-            if why := gap(load(night / role)):
+            if why := judge(load(night / role)).gap:
                 raise UnableError(f"can't accept {night}: on the {role} release, {why}")
         folder = writable_folder(self.folder / "baseline")
         for role in ROLES:
@@ -67,6 +87,8 @@ class Archive:
                 results.kernels = with_stacks_of(earlier, results.kernels)
             results.save(folder)
             (folder / FILE_NAME).replace(self._baseline_file(role))
+        if (night / PROJECT).exists():
+            write_atomically(folder / PROJECT, (night / PROJECT).read_bytes())
 
     def _baseline_file(self, role: str) -> Path:
         return self.folder / "baseline" / f"{role}.json"
@@ -74,12 +96,5 @@ class Archive:
 
 @contextmanager
 def open_archive(folder: Path) -> Iterator[Archive]:
-    lock = FileLock(writable_folder(folder) / ".lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout as error:
-        raise UnableError(f"another nightly job is using {folder}") from error
-    try:
-        yield Archive(folder.resolve())
-    finally:
-        lock.release()
+    with claimed(folder) as own:
+        yield Archive(own)

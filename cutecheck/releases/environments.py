@@ -23,6 +23,7 @@ from cutecheck.host.isolate import describe_status, run_isolated
 from cutecheck.releases.index import yank_warnings
 from cutecheck.releases.install import ROOT, fingerprint, install_dsl, install_missing
 from cutecheck.releases.names import Build, Indexed, Installed, file_name
+from cutecheck.results.reasons import reason_in_output
 
 IMPORT_SECONDS = 300
 LOCK_SECONDS = 3600  # for another command to install the same build
@@ -75,7 +76,7 @@ class Environment:
         ending = run_isolated([self.python, "-P", "-c", PROBE], IMPORT_SECONDS, env=variables)
         _, answered, answer = ending.stdout.rpartition("\nimported ")
         if ending.status or not answered:
-            reason = ending.fault or last_line(ending.stderr) or describe_status(ending.status)
+            reason = ending.fault or reason_in_output(ending.stderr) or describe_status(ending.status)
             raise WontImportError(self.build, reason, ending.stderr)
         imported = Imported(**json.loads(answer.splitlines()[0]))
         self.check(imported)
@@ -108,10 +109,6 @@ def prepare(build: Build) -> Environment:
         _share_scripts(environment)
     environment.warnings += yank_warnings(build)
     return environment
-
-
-def last_line(output: str) -> str:
-    return output.strip().rpartition("\n")[2].strip()
 
 
 def _create(environment: Environment) -> None:

@@ -1,6 +1,6 @@
 """Asking the package index. uv goes first, as it is quick and shares files between environments.
 
-It gets pip's settings, but is stricter than pip: about an extra index that is down, or a company's certificate.
+It gets pip's settings, but is stricter than pip, as about an extra index that is down or a certificate.
 So where uv fails on a machine whose pip is set up, pip has the last word.
 """
 
@@ -27,7 +27,7 @@ QUESTION_SECONDS, INSTALL_SECONDS = 300, 1800
 UV_INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL")
 HOLD_URLS = (*UV_INDEX_VARIABLES, "UV_FIND_LINKS", "all_proxy", "ALL_PROXY", *pip_settings.PROXIES)
 UV_PIN_VARIABLES = ("UV_CONSTRAINT", "UV_OVERRIDE", "UV_EXCLUDE", "UV_REQUIRE_HASHES")
-# What a user may have set for pip that would change what is installed, or where. An empty value is no override.
+# Against settings that would change what pip installs, or where. An empty value would not override them.
 PIP_OVERRIDES = {
     "PIP_CONSTRAINT": os.devnull,
     **dict.fromkeys(
@@ -81,8 +81,9 @@ def install(requirement: str, target: Path, *options: str) -> None:
 def _uv(arguments: Sequence[str], seconds: float) -> Ending:
     pip = pip_settings.read()
     own = {name: value for name, value in os.environ.items() if value and name not in UV_PIN_VARIABLES}
+    flags: list[str] = []
     if _uv_has_its_own_index():
-        flags, variables = [], pip_settings.routes_for_uv(pip) | own
+        variables = pip_settings.routes_for_uv(pip) | own
     else:
         flags, sources = pip_settings.sources_for_uv(pip)
         variables = sources | own | pip_settings.routes_for_uv(pip)

@@ -1,6 +1,6 @@
 """How a user names a build of the DSL."""
 
-import os
+import contextlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,8 +67,7 @@ def parse(text: str) -> Wanted:
             return Latest(cuda) if match["version"] == "latest" else Indexed(Version(match["version"]), cuda)
         except InvalidVersion:
             pass
-    path = Path(os.path.expanduser(text))
-    if not text or not os.path.exists(path):
+    if not (path := _existing(text)):
         shown = repr(without_passwords(text, [text]))
         raise UnableError(
             f"{shown} is neither a release, such as 4.9.0, 4.9.0+cu13 or latest, nor a path that exists"
@@ -92,9 +91,16 @@ def file_name(build: Wanted) -> str:
     return re.sub(r"[^\w.+-]", "_", name).lstrip(".")[:80] or "dsl"
 
 
+def _existing(text: str) -> Path | None:
+    with contextlib.suppress(OSError, RuntimeError):  # a name that is too long, or the home of nobody
+        if text and (path := Path(text).expanduser()).exists():
+            return path
+    return None
+
+
 def _split(text: str, separator: str) -> list[str]:
     text = text.strip()
-    return [text] if os.path.exists(os.path.expanduser(text)) else [*filter(None, re.split(separator, text))]
+    return [text] if _existing(text) else [*filter(None, re.split(separator, text))]
 
 
 def _suffix(cuda: int) -> str:

@@ -10,7 +10,7 @@ WORDS_OF_A_URL = re.compile(r"[^\s:/@#?,]+")
 
 
 def without_passwords(text: str, settings: Iterable[str] = ()) -> str:
-    """`settings` are the URLs that the text may quote, whole or in the pieces into which they were misread."""
+    """`settings` are URLs that the text may quote, whole or in the pieces into which they were misread."""
     words = {form for setting in settings for word in _secret_words(setting) for form in _forms(word)}
     for word in sorted(words, key=len, reverse=True):
         text = re.sub(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", MASK, text, flags=re.IGNORECASE)

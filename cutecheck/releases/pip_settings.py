@@ -36,8 +36,8 @@ def read() -> dict[str, str]:
 def sources_for_uv(pip: dict[str, str]) -> tuple[list[str], dict[str, str]]:
     """Flags and variables. A URL may hold a password, so none goes into a flag."""
     # pip passes over a folder that is missing, and uv would stop.
-    places = map(os.path.expanduser, pip.get("find-links", "").split())
-    links = [place for place in places if "://" in place or os.path.exists(place)]
+    places = map(_expanded, pip.get("find-links", "").split())
+    links = [place for place in places if "://" in place or Path(place).exists()]
     variables = {
         "UV_DEFAULT_INDEX": pip.get("index-url"),
         "UV_EXTRA_INDEX_URL": pip.get("extra-index-url"),
@@ -49,11 +49,11 @@ def sources_for_uv(pip: dict[str, str]) -> tuple[list[str], dict[str, str]]:
 
 
 def routes_for_uv(pip: dict[str, str]) -> dict[str, str]:
-    cert = os.path.expanduser(pip.get("cert", ""))
+    cert = _expanded(pip.get("cert", ""))
     return _given(
         {
-            "SSL_CERT_DIR" if os.path.isdir(cert) else "SSL_CERT_FILE": cert,
-            "SSL_CLIENT_CERT": os.path.expanduser(pip.get("client-cert", "")),
+            "SSL_CERT_DIR" if Path(cert).is_dir() else "SSL_CERT_FILE": cert,
+            "SSL_CLIENT_CERT": _expanded(pip.get("client-cert", "")),
             "UV_INSECURE_HOST": pip.get("trusted-host"),
             **dict.fromkeys(PROXIES, pip.get("proxy")),
         }
@@ -67,8 +67,12 @@ def _files() -> list[Path]:
         return []
     shared = [Path(base, "pip") for base in (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")]
     users = [Path.home() / ".pip", Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "pip")]
-    folders = [*shared, Path("/etc"), *([] if os.path.exists(named) else users), Path(sys.prefix)]
+    folders = [*shared, Path("/etc"), *([] if Path(named).is_file() else users), Path(sys.prefix)]
     return [*(folder / "pip.conf" for folder in folders), *([Path(named)] if named else [])]
+
+
+def _expanded(place: str) -> str:
+    return str(Path(place).expanduser()) if place.startswith("~/") else place
 
 
 def _key(name: str) -> str:

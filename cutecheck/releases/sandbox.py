@@ -2,9 +2,6 @@
 
 import os
 import re
-import signal
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +11,7 @@ from pathlib import Path
 from cutecheck.base import paths
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder
+from cutecheck.host.isolate import Ending, run_logged
 from cutecheck.releases.environments import Environment, prepare
 from cutecheck.releases.names import Build
 
@@ -29,7 +27,6 @@ CACHES = {
 SETTING = re.compile(r"([A-Za-z_]\w*)=(.*)", re.ASCII | re.DOTALL)
 PLACEHOLDER = re.compile(r"\$?\{\w*\}|\{env\b")
 KERNEL_CACHE = "kernels"
-SECONDS_TO_STOP = 30
 
 
 @dataclass(frozen=True)
@@ -37,27 +34,10 @@ class Sandbox:
     environment: Environment
     variables: dict[str, str]
 
-    def cutecheck(self, arguments: Sequence[str | Path], log: Path) -> int:
-        """Run one of our commands here. If we are stopped, it gets time to save and to end its workers."""
+    def cutecheck(self, arguments: Sequence[str | Path], log: Path, seconds: float | None = None) -> Ending:
+        """Run one of our commands here."""
         command = [self.environment.python, "-P", "-m", "cutecheck", *arguments]
-        with log.open("wb") as file:
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-                stderr=file,
-                env=self.variables,
-                process_group=0,
-            )
-        try:
-            return process.wait()
-        except BaseException:
-            process.send_signal(signal.SIGINT)
-            try:
-                process.wait(SECONDS_TO_STOP)
-            except subprocess.TimeoutExpired:
-                os.killpg(process.pid, signal.SIGKILL)
-            raise
+        return run_logged(command, log, seconds, self.variables)
 
 
 def parse_settings(texts: Sequence[str]) -> dict[str, str]:
@@ -101,10 +81,3 @@ def _share_kernel_cache(caches: Path) -> None:
     link = caches / paths.cache_home().name / KERNEL_CACHE
     link.parent.mkdir(parents=True, exist_ok=True)
     link.symlink_to(writable_folder(paths.cache_home() / KERNEL_CACHE))
-
-
-def unwind_on_termination() -> None:
-    """Let a kill stop our children and remove their folders, as Ctrl-C does."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, lambda number, _: sys.exit(128 + number))

@@ -17,6 +17,8 @@ PATH = r"(?<![\w/])/[^\s:'\"()]++"
 # A run of such words is one value, since a shape or a layout may have any number of them.
 VALUE = re.compile(rf"({PATH}|[(\[]{{0,8}}-?{WORD_WITH_DIGIT}(?:[-\s,:@()\[\]]++{WORD_WITH_DIGIT})*+[)\]]*+)")
 OTHER_VALUE = re.compile(r"(?<![\w.~-])[\w.~-]*+/[^\s:'\"()]++|\b(?i:nan|inf)\b")  # a relative path, too
+# Releases wrap one diagnostic in different classes.
+DSL_EXCEPTION = re.compile(r"^[\w.]*(?:DSL|Compil|MLIR)\w*: ")
 
 
 @dataclass
@@ -38,10 +40,11 @@ def cause_key(test_id: str, reason: str) -> tuple[str, ...]:
     return _pieces(_without_case(test_id, reason))[::2]
 
 
-def wording(test_id: str, reason: str) -> list[str]:
+def wording(test_id: str, reason: str) -> tuple[str, ...]:
     """Looser than `cause_key`, for where a difference is an alarm: a list of floats may have any length."""
-    fixed = VALUE.split(OTHER_VALUE.sub("0", _without_case(test_id, reason)))[::2]
-    return re.findall(r"[^\W\d]\w*|[<>=!]+", " ".join(fixed))
+    reason = DSL_EXCEPTION.sub("", _without_case(test_id, reason))
+    fixed = VALUE.split(OTHER_VALUE.sub("0", reason))[::2]
+    return tuple(re.findall(r"[^\W\d]\w*|[<>=!]+", " ".join(fixed)))
 
 
 def _group(members: list[Member], described: list[tuple[str, str]]) -> Group[Member]:

@@ -1,10 +1,13 @@
 """What a run says about a given test, which takes care where it has several reports of it, or none."""
 
+import re
 from pathlib import PurePosixPath
 
 from cutecheck.results.record import LoadError, Results, TestResult
 
 BY_WEIGHT = ("not_run", "passed", "known_bug", "failed")
+SCOPE_END = re.compile("/|::")
+BENCH_PREFIX = "bench-"  # of the ids of the benchmark's kernels and shapes, as in bench-f16-64x64x64
 
 
 def by_id(results: Results) -> dict[str, TestResult]:
@@ -15,18 +18,35 @@ def by_id(results: Results) -> dict[str, TestResult]:
     return tests
 
 
-def hiding_error(results: Results, test_id: str) -> LoadError | None:
-    """The load error that explains why the run lacks this test."""
-    covering = next((error for error in results.errors if _covers(error.where, test_id)), None)
-    # With no test at all, pytest gave up at the error, wherever that was.
-    return covering or (results.errors[0] if results.errors and not results.tests else None)
+class LoadErrors:
+    """Which tests a run's load errors hide, at a cost that does not grow with their number."""
+
+    def __init__(self, results: Results) -> None:
+        self.has_tests = bool(results.tests)
+        self.by_scope = {_scope(error.where): error for error in reversed(results.errors)}
+        self.longest = max(map(len, self.by_scope), default=0)
+        # With no test at all, pytest gave up at the error, wherever that was.
+        self.of_all = self.by_scope.get(".") if results.tests else next(iter(results.errors), None)
+
+    def hiding(self, test_id: str) -> LoadError | None:
+        """The one that explains why the run lacks this test."""
+        scopes = (test_id[: end.start()] for end in SCOPE_END.finditer(test_id, 0, self.longest + 2))
+        return next(filter(None, map(self.by_scope.get, scopes)), self.of_all)
+
+    def got_past(self, where: str) -> bool:
+        """Whether the run loaded the place of another run's load error."""
+        return self.has_tests and not self.hiding(f"{where}::")
 
 
-def has_loaded(results: Results, where: str) -> bool:
-    """Whether the run got past the place of another run's load error."""
-    return bool(results.tests) and not hiding_error(results, f"{where}::")
+def wrong_shapes(results: Results) -> list[TestResult]:
+    """The failures that stand for the shapes to which the benchmark gave no figure."""
+    return [test for test in results.tests if is_of_benchmark(test.id)]
 
 
-def _covers(where: str, test_id: str) -> bool:
-    scope = str(PurePosixPath(where).parent) if where.endswith("conftest.py") else where.rstrip("/")
-    return scope in ("", ".") or test_id.startswith((f"{scope}/", f"{scope}::"))
+def is_of_benchmark(name: str) -> bool:
+    return name.startswith(BENCH_PREFIX) and "::" not in name and not name.endswith(".py")
+
+
+def _scope(where: str) -> str:
+    path = PurePosixPath(where)
+    return str(path.parent) if path.name == "conftest.py" else where.rstrip("/") or "."

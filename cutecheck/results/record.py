@@ -22,6 +22,7 @@ SCHEMA = 2
 READABLE_SCHEMAS = (1, 2)  # 2 added the depth `host`, so a file of 1 is one of 2 as it stands
 FILE_NAME = "results.json"
 JOURNAL_NAME = "results.journal"  # beside it until the run ends: its id, then a line for each test
+MOST_BYTES = 512 * 2**20  # of a file that is read, since it takes several times that in memory
 # Failures that belong to no test have ids that begin so. They are absent from a run that is free of them.
 OUTSIDE_TESTS = ("process::", "compute-sanitizer::")
 
@@ -78,6 +79,7 @@ class TestResult:
     seconds: float = 0.0
     message: str = ""  # a failure's whole report
     rerun: str = ""  # the command that runs a failed test again
+    repro: str = ""  # the command that writes a failed test of the suite as a standalone script
     repeated: bool | None = None  # whether a failure on a GPU came again, alone in a fresh process
     picture: Picture | None = None
     instruction: str = ""  # the row of the coverage grid
@@ -170,6 +172,10 @@ def load(path: Path) -> Results:
     """Read a results file, or the one in a folder."""
     path = path / FILE_NAME if path.is_dir() else path
     try:
+        if path.stat().st_size > MOST_BYTES or path.is_char_device():
+            raise UnableError(
+                f"{path} is not a file of at most {MOST_BYTES >> 20} MiB, the limit for results"
+            )
         document = json.loads(path.read_bytes())
     except OSError as error:
         raise UnableError(f"can't read {path}: {error.strerror}") from error

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
 from cutecheck.host.isolate import describe_status
-from cutecheck.results.record import Results, TestResult, load
+from cutecheck.results.record import Results, load
 from cutecheck.results.words import counted, one_line
 
 # The worst first. Capitals mark those that need someone's attention.
@@ -147,20 +147,3 @@ def _where(results: Results) -> str:
         return f"no test ran on a GPU; {timed}" if results.tests else timed
     why = one_line(results.environment.no_gpu)
     return f"nothing ran on a GPU: {why}" if why else "nothing ran on a GPU"
-
-
-def of_matrix(columns: dict[str, Results | str]) -> tuple[str, str]:
-    """The headline and the details for several releases. A text is why a release could not run."""
-    releases: dict[str, list[str]] = {}
-    for name, run in columns.items():
-        releases.setdefault(headline(run) if isinstance(run, Results) else "COULD NOT RUN", []).append(name)
-    worst_first = sorted(releases, key=HEADLINES.index)
-    sentences = [f"{title.capitalize()}: {', '.join(releases[title])}." for title in worst_first]
-    tests = [test for run in columns.values() if isinstance(run, Results) for test in run.tests]
-    if not any(test.outcome != "not_run" and _had_gpu(test) for test in tests):
-        sentences.append("Nothing ran on a GPU.")
-    return worst_first[0] if releases else "NOTHING RAN", " ".join(sentences)
-
-
-def _had_gpu(test: TestResult) -> bool:
-    return test.depth == "run" or (test.depth == "other" and bool(test.gpu))

@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from cutecheck.show.charts import Chart, Fragments
 
-CELL_HEIGHT, LINE, MARGIN, RULER = 30, 18, 20, 26
+CELL_HEIGHT, LINE, MARGIN, RULER = 42, 18, 20, 26
 DIGIT, LETTER = 6.5, 7.5  # generous widths, in a cell and in a heading
 HUES = (210, 35, 135, 350, 270, 60, 180, 15)  # of the 8 groups of 4 lanes
 STYLE = """
@@ -13,13 +13,14 @@ text { font: 13px sans-serif; fill: #1b1f24 }
 .cells text { font: 10px monospace; text-anchor: middle }
 .cells rect { stroke: #fff }
 .cells .index { fill: #59636e }
+.cells .place { font-size: 9px; fill: #3d444d }
 """
 
 
 def as_svg(chart: Chart) -> str:
     operands = {operand.name: operand for operand in chart.operands}
     cells = [cell for operand in chart.operands for row in operand.holders() for cell in row]
-    pitch = round(12 + DIGIT * max(4, *(len(_threads(cell.threads)) for cell in cells)))
+    pitch = round(12 + DIGIT * max(6, *(len(_threads(cell.threads)) for cell in cells)))
 
     def extent(name: str) -> tuple[float, int]:
         """With its heading and rulers."""
@@ -29,7 +30,11 @@ def as_svg(chart: Chart) -> str:
         width = max(RULER + columns * pitch, LETTER * len(operands[name].heading))
         return width + MARGIN, 2 * LINE + rows * CELL_HEIGHT + MARGIN
 
-    lines = [f"{chart.title} (needs {chart.needs})", *chart.legend]
+    lines = [
+        f"{chart.title} (needs {chart.needs})",
+        *chart.legend,
+        "A cell's last line is its row and column.",
+    ]
     top, last = 2 * MARGIN + LINE * len(lines), chart.operands[-1].name
     right, bottom = MARGIN + extent("A")[0], top + extent("B")[1]
     corners = {"A": (MARGIN, bottom), "B": (right, top), last: (right, bottom)}
@@ -59,7 +64,7 @@ def _draw(group: Element, operand: Fragments, pitch: int) -> None:
         _write(grid, str(column), (column + 0.5) * pitch, -5, "index")
     for row, cells in enumerate(holders):
         y = row * CELL_HEIGHT
-        _write(grid, str(row), -RULER / 2, y + 19, "index")
+        _write(grid, str(row), -RULER / 2, y + 25, "index")
         for column, cell in enumerate(cells):
             quad, member = divmod(cell.threads[0] % 32, 4)
             place = {"x": column * pitch, "y": y, "width": pitch, "height": CELL_HEIGHT}
@@ -67,6 +72,9 @@ def _draw(group: Element, operand: Fragments, pitch: int) -> None:
             SubElement(grid, "rect", {name: str(value) for name, value in place.items()}, fill=fill)
             _write(grid, _threads(cell.threads), (column + 0.5) * pitch, y + 13)
             _write(grid, cell.register, (column + 0.5) * pitch, y + 25)
+            _write(
+                grid, f"{row},{column}", (column + 0.5) * pitch, y + 37, "place"
+            )  # the rulers may be far away
 
 
 def _threads(threads: list[int]) -> str:

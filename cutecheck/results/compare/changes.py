@@ -21,6 +21,7 @@ class Kind(Enum):
     FIXED = "Fixed"
     STILL_FAILING = "Still failing"
     UNREACHED = "Ran before, and not reached now"
+    INCOMPARABLE = "Ran before, in a run of another kind"
     KNOWN_BUG = "Now known bugs"
     GAINED = "New coverage"
     KERNEL = "Changed kernels"

@@ -65,9 +65,20 @@ def benchmark_changes(old: Results, new: Results) -> Iterator[Change]:
 
 def standing_figures(old: Results, new: Results) -> list[Measurement]:
     """The old figure stands until one beats it by more than the noise, which a lucky run does not."""
-    earlier = {(_name(before), before.gpu): before for before in old.bench}
+    earlier = _by_shape_and_card(old)
     pairs = [(earlier.get((_name(after), after.gpu), after), after) for after in new.bench]
     return [after if _is_faster(before, after) else before for before, after in pairs] or old.bench
+
+
+def bettered_figures(earlier: list[Results], new: Results) -> list[Measurement]:
+    """The first run's figures, but the new run's wherever it has beaten all of them."""
+    figures = list(map(_by_shape_and_card, earlier))
+    better = {
+        key: after
+        for key, after in _by_shape_and_card(new).items()
+        if all(key not in run or _is_faster(run[key], after) for run in figures)
+    }
+    return list((figures[0] | better).values())
 
 
 def with_stacks_of(other: Results, kernels: dict[str, KernelResult]) -> dict[str, KernelResult]:
@@ -77,6 +88,10 @@ def with_stacks_of(other: Results, kernels: dict[str, KernelResult]) -> dict[str
         for name, kernel in kernels.items()
         if kernel.stack_bytes is None and (known := other.kernels.get(name)) and known.target == kernel.target
     }
+
+
+def _by_shape_and_card(run: Results) -> dict[tuple[str, str], Measurement]:
+    return {(_name(shape), shape.gpu): shape for shape in run.bench}
 
 
 def _noise(before: Measurement, after: Measurement) -> float:

@@ -44,7 +44,8 @@ def outline(comparison: Comparison) -> list[Block]:
 
 
 def describe(run: Results) -> str:
-    return one_line(f"DSL {run.environment.dsl or 'unknown'}, {run.started}. {verdict(run)}")
+    target = f" for {run.environment.target}" if run.environment.target else ""
+    return one_line(f"DSL {run.environment.dsl or 'unknown'}{target}, {run.started}. {verdict(run)}")
 
 
 def as_text(comparison: Comparison) -> str:

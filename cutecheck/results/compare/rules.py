@@ -1,18 +1,22 @@
 """Which difference between two runs is which kind of change. docs/results.md has the table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cutecheck.results.causes import cause_key, wording
 from cutecheck.results.compare.changes import Change, Comparison, Kind
 from cutecheck.results.compare.performance import benchmark_changes, kernel_changes
-from cutecheck.results.lookup import by_id, hiding_error
-from cutecheck.results.record import LoadError, Results, TestResult
+from cutecheck.results.lookup import LoadErrors, by_id, is_of_benchmark
+from cutecheck.results.reasons import reason_for
+from cutecheck.results.record import OUTSIDE_TESTS, LoadError, Results, TestResult
+from cutecheck.results.verdict import judge
 from cutecheck.results.words import OUTCOME_WORDS, counted
 
 SETTINGS = {
     "dsl": "DSL",
     "cuda": "CUDA build",
     "gpus": "GPU",
+    "target": "--target",
     "driver": "driver",
     "torch": "torch",
     "python": "Python",
@@ -31,7 +35,26 @@ def compare(old: Results, new: Results) -> Comparison:
         *kernel_changes(old, new),
         *benchmark_changes(old, new),
     ]
-    return Comparison(old, new, changes, list(_problems(old, new)), list(_notes(old, new)))
+    if unlike := mismatches(old, new):  # then it is not the DSL that lost them
+        changes = [replace(one, kind=Kind.INCOMPARABLE) if one.kind is Kind.LOST else one for one in changes]
+    return Comparison(old, new, changes, [*unlike, *_problems(old, new)], list(_notes(old, new)))
+
+
+def mismatches(old: Results, new: Results) -> list[str]:
+    """Why the two runs did not ask the same question, however alike their answers."""
+    if not (old.tests and new.tests):
+        return []
+    found = []
+    if bool(old.selection.project) != bool(new.selection.project):
+        found.append(f"the old run is of {_whose_tests(old)}, and the new one of {_whose_tests(new)}")
+    if old.environment.target != new.environment.target:
+        before, after = (run.environment.target or "the machine's own GPU" for run in (old, new))
+        found.append(f"the target changed from {before} to {after}")
+    return found
+
+
+def _whose_tests(run: Results) -> str:
+    return "a project's own tests" if run.selection.project else "cutecheck's own suite"
 
 
 def _load_error_changes(old: Results, new: Results) -> Iterator[Change]:
@@ -48,19 +71,21 @@ def _load_error_changes(old: Results, new: Results) -> Iterator[Change]:
 
 def _identity(error: LoadError) -> tuple[str, ...]:
     """An exception's text often holds a path into its release's environment."""
-    return error.where, *cause_key("", error.reason)
+    return error.where, *cause_key("", reason_for(error.reason, error.message))
 
 
 def _test_changes(old: Results, new: Results) -> Iterator[Change]:
-    before, after = by_id(old), by_id(new)
+    before, after, errors = by_id(old), by_id(new), LoadErrors(new)
     for test in after.values():
         if change := _transition(before.get(test.id), test):
             yield change
     for test in before.values():
-        if test.id in after or test.outcome == "not_run" or hiding_error(new, test.id):
+        if test.id in after or test.outcome == "not_run" or errors.hiding(test.id):
             continue
         if _is_cut_short(new):
             yield Change(Kind.UNREACHED, test.id, "the run is incomplete")
+        elif test.id.startswith(OUTSIDE_TESTS) or (is_of_benchmark(test.id) and new.bench):
+            yield Change(Kind.FIXED, test.id, f"failed before: {test.reason}")  # listed only while it fails
         else:
             yield Change(Kind.LOST, test.id, "gone from the new run", _was(test))
 
@@ -68,9 +93,13 @@ def _test_changes(old: Results, new: Results) -> Iterator[Change]:
 def _transition(old: TestResult | None, new: TestResult) -> Change | None:
     match old.outcome if old else "not_run", new.outcome:
         case "failed", "failed" if old:
-            if wording(old.id, old.reason) == wording(new.id, new.reason):
-                return Change(Kind.STILL_FAILING, new.id, new.reason)
-            return Change(Kind.FAILURE, new.id, new.reason, f"failed for another reason before: {old.reason}")
+            # An older file has the compiler's banner as the reason, and its diagnostic in the message.
+            then, now = reason_for(old.reason, old.message), reason_for(new.reason, new.message)
+            if wording(old.id, then) == wording(new.id, now):
+                return Change(Kind.STILL_FAILING, new.id, now)
+            return Change(Kind.FAILURE, new.id, now, f"failed for another reason before: {then}")
+        case "passed", "known_bug" if not new.known_bug:
+            return Change(Kind.LOST, new.id, f"now an xfail, with no known bug behind it: {new.reason}")
         case before, after if before == after:
             return None
         case _, "failed":
@@ -93,13 +122,16 @@ def _was(old: TestResult | None) -> str:
 
 def _problems(old: Results, new: Results) -> Iterator[str]:
     for name, run in (("new", new), ("old", old)):
-        if run.errors:
+        if run.errors:  # which are listed already
             yield f"the {name} run has {counted(len(run.errors), 'load error')}"
         elif _is_cut_short(run):
             why = run.incomplete_reason or f"{counted(len(run.missing), 'test')} never reported"
             yield f"the {name} run is incomplete: {why}"
-        elif not run.bench and all(test.outcome == "not_run" for test in run.tests):
-            yield f"nothing ran in the {name} run"
+        elif gap := judge(run).gap:
+            yield f"in the {name} run, {gap}"
+    cards = [{shape.gpu for shape in run.bench} for run in (old, new)]
+    if all(cards) and cards[0].isdisjoint(cards[1]) and not (old.tests and new.tests):
+        yield "the benchmarks ran on different GPUs, and there is nothing else to compare"
     if any(_is_benchmark_alone(one) and not other.bench for one, other in ((old, new), (new, old))):
         yield "one run holds only a benchmark, and the other has none"
 
@@ -119,7 +151,7 @@ def _notes(old: Results, new: Results) -> Iterator[str]:
 
 
 def _hidden_count(old: Results, new: Results) -> int:
-    return sum(bool(hiding_error(new, test_id)) for test_id in by_id(old).keys() - by_id(new).keys())
+    return sum(map(bool, map(LoadErrors(new).hiding, by_id(old).keys() - by_id(new).keys())))
 
 
 def _shown(setting: str | bool | list[str]) -> str:

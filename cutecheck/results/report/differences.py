@@ -1,12 +1,13 @@
 """The tests whose outcomes differ between the releases of a matrix, in a few rows."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
-from cutecheck.results.causes import by_cause, cause_key
-from cutecheck.results.lookup import by_id, hiding_error
-from cutecheck.results.record import Results, TestResult
+from cutecheck.results.causes import by_cause, wording
+from cutecheck.results.lookup import LoadErrors, by_id
+from cutecheck.results.record import OUTSIDE_TESTS, Results, TestResult
 from cutecheck.results.words import one_line
 
 Columns = dict[str, Results | str]  # by release; a text is why that release could not run
@@ -21,6 +22,7 @@ class State(StrEnum):
     NOT_RUN = "not run"
     ABSENT = "absent"
     PASSED = "passed"
+    UNREACHED = "not reached"
     COULD_NOT_RUN = "could not run"
 
     @property
@@ -45,14 +47,23 @@ class Difference:
 
 
 def differing_tests(columns: Columns) -> list[Difference]:
-    """Failures come first. A release that could not run makes no test differ."""
-    runs = {name: (run, by_id(run)) for name, run in columns.items() if isinstance(run, Results)}
+    """Failures come first. A release that could not run, or did not get that far, makes no test differ."""
+    runs = {
+        name: (run, by_id(run), LoadErrors(run)) for name, run in columns.items() if isinstance(run, Results)
+    }
     alike: dict[tuple[object, ...], dict[str, dict[str, Cell]]] = defaultdict(dict)
-    for test_id in dict.fromkeys(test_id for _, tests in runs.values() for test_id in tests):
+    for test_id in dict.fromkeys(test_id for _, tests, _ in runs.values() for test_id in tests):
         cells = {name: _cell(test_id, *run) for name, run in runs.items()}
-        if len({state for state, _ in cells.values()}) > 1:
-            alike[tuple((state, cause_key(test_id, why)) for state, why in cells.values())][test_id] = cells
+        if _differ(test_id, cells.values()):
+            alike[tuple((state, wording(test_id, why)) for state, why in cells.values())][test_id] = cells
     return sorted((_row(tests, columns) for tests in alike.values()), key=_rank)
+
+
+def _differ(test_id: str, cells: Collection[Cell]) -> bool:
+    """In their outcomes, or in how they fail."""
+    states = {state for state, _ in cells} - {State.UNREACHED}
+    failures = {wording(test_id, why) for state, why in cells if state is State.FAILED}
+    return len(states) > 1 or len(failures) > 1
 
 
 def _row(tests: dict[str, dict[str, Cell]], columns: Columns) -> Difference:
@@ -60,7 +71,7 @@ def _row(tests: dict[str, dict[str, Cell]], columns: Columns) -> Difference:
     releases: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, (state, why) in sorted(first.items(), key=lambda item: item[1][0].rank):
         if why and state is not State.PASSED:
-            releases[cause_key(first_id, why)].append(name)
+            releases[wording(first_id, why)].append(name)
     reasons = []
     for names in releases.values():
         met = [(test_id, cells[name][1]) for test_id, cells in tests.items() for name in names]
@@ -69,13 +80,14 @@ def _row(tests: dict[str, dict[str, Cell]], columns: Columns) -> Difference:
     return Difference(list(tests), outcomes, reasons)
 
 
-def _cell(test_id: str, run: Results, tests: dict[str, TestResult]) -> Cell:
+def _cell(test_id: str, run: Results, tests: dict[str, TestResult], errors: LoadErrors) -> Cell:
     if test := tests.get(test_id):
         return State[test.outcome.upper()], test.reason
-    if error := hiding_error(run, test_id):
+    if error := errors.hiding(test_id):
         return State.LOAD_ERROR, error.reason
-    why = "not collected" if run.complete else f"the run is incomplete: {run.incomplete_reason}"
-    return State.ABSENT, why
+    if not run.complete:
+        return State.UNREACHED, ""
+    return (State.PASSED, "") if test_id.startswith(OUTSIDE_TESTS) else (State.ABSENT, "not collected")
 
 
 def _rank(row: Difference) -> tuple[int, int]:

@@ -3,9 +3,11 @@
 import math
 import re
 import statistics
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 
-from cutecheck.results.record import Measurement, Picture
+from cutecheck.results.lookup import BENCH_PREFIX, wrong_shapes
+from cutecheck.results.record import Measurement, Picture, Results
 
 PICTURE_WIDTH, PICTURE_HEIGHT = 640, 320  # at most, in pixels
 LARGEST_CELL = 16
@@ -25,10 +27,24 @@ class Drawing:
 
 
 @dataclass
+class Series:
+    """The shapes of one type."""
+
+    measurements: list[Measurement] = field(default_factory=list)
+    wrong: dict[str, str] = field(default_factory=dict)  # the reason, by shape
+
+    @property
+    def mean(self) -> float | None:
+        """None where a wrong shape is missing from it, which might have been the slowest."""
+        ratios = [measurement.ratio for measurement in self.measurements]
+        return None if self.wrong or min(ratios) <= 0 else statistics.geometric_mean(ratios)
+
+
+@dataclass
 class Plot:
     """The benchmark, with its ratios on an axis that always holds 1."""
 
-    by_dtype: dict[str, list[Measurement]]
+    by_dtype: dict[str, Series]
     low: float
     high: float
 
@@ -38,10 +54,6 @@ class Plot:
     @property
     def ticks(self) -> list[float]:
         return [self.low + (self.high - self.low) * index / 4 for index in range(5)]
-
-    def mean(self, dtype: str) -> float:
-        ratios = [measurement.ratio for measurement in self.by_dtype[dtype]]
-        return statistics.geometric_mean(ratios) if min(ratios) > 0 else 0.0
 
 
 def drawing(picture: Picture) -> Drawing:
@@ -56,10 +68,22 @@ def drawing(picture: Picture) -> Drawing:
     return Drawing(rows, columns, cell, path, range(0, rows, stride), range(0, columns, stride))
 
 
-def plot(bench: list[Measurement]) -> Plot:
-    by_dtype: dict[str, list[Measurement]] = {}
-    for measurement in bench:
-        by_dtype.setdefault(measurement.dtype, []).append(measurement)
-    farthest = max(abs(measurement.ratio - 1) + measurement.noise for measurement in bench)
+def standing(measurement: Measurement) -> str:
+    """Against cuBLAS. It names a style of the page too."""
+    if abs(measurement.ratio - 1) <= measurement.noise:
+        return "level"
+    return "faster" if measurement.ratio > 1 else "slower"
+
+
+def plot(results: Results) -> Plot | None:
+    by_dtype: dict[str, Series] = defaultdict(Series)
+    for measurement in results.bench:
+        by_dtype[measurement.dtype].measurements.append(measurement)
+    for test in wrong_shapes(results):
+        dtype, _, shape = test.id.removeprefix(BENCH_PREFIX).partition("-")
+        by_dtype[dtype].wrong[shape] = test.reason
+    if not by_dtype:
+        return None
+    farthest = max((abs(one.ratio - 1) + one.noise for one in results.bench), default=0)
     reach = max(1, math.ceil(farthest * 10)) / 10
     return Plot(by_dtype, 1 - reach, 1 + reach)

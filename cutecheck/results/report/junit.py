@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from cutecheck.results.record import Results, TestResult
+from cutecheck.results.verdict import judge
 from cutecheck.results.words import printable
 
 
@@ -19,6 +20,8 @@ def as_junit(results: Results) -> str:
         time=f"{results.seconds:.3f}",
         timestamp=results.started,
     )
+    used = results.environment
+    _add_properties(suite, dsl=used.dsl, cuda=used.cuda, target=used.target, gpus=", ".join(used.gpus))
     suite.extend(cases)
     root = Element("testsuites", name="cutecheck")
     root.append(suite)
@@ -28,6 +31,7 @@ def as_junit(results: Results) -> str:
 
 def _test_case(test: TestResult, results: Results) -> Element:
     case = _case(test.id, test.seconds)
+    _add_properties(case, depth="" if test.depth == "other" else test.depth)
     if test.outcome == "failed":
         text = "\n\n".join(filter(None, (test.message, test.rerun and f"To run it again: {test.rerun}")))
         case.append(_element("failure", text, message=test.reason))
@@ -47,8 +51,8 @@ def _errors(results: Results) -> list[Element]:
     errors += [_error(test_id, "collected, but never reported") for test_id in results.missing]
     if not results.complete:
         errors.append(_error("cutecheck::run", f"the run is incomplete: {results.incomplete_reason}"))
-    elif not (errors or results.tests or results.bench):
-        errors.append(_error("cutecheck::run", "no test was selected"))
+    elif not errors and (gap := judge(results).gap):
+        errors.append(_error("cutecheck::run", gap))
     return errors
 
 
@@ -64,6 +68,11 @@ def _case(test_id: str, seconds: float) -> Element:
     *owners, name = path.removesuffix(".py").replace("/", "."), *inner
     name += bracket + parameters
     return _element("testcase", classname=".".join(owners), name=name, time=f"{seconds:.3f}")
+
+
+def _add_properties(parent: Element, **facts: str) -> None:
+    if known := [_element("property", name=name, value=value) for name, value in facts.items() if value]:
+        ElementTree.SubElement(parent, "properties").extend(known)
 
 
 def _element(tag: str, text: str = "", **attributes: str) -> Element:

@@ -1,4 +1,4 @@
-"""`report.html`: one file that needs no other, for a run or for a matrix of releases."""
+"""`report.html`: one file that needs no other, for a run, a matrix of releases or a night."""
 
 from functools import cache
 from typing import Any
@@ -9,44 +9,39 @@ from cutecheck.results import verdict
 from cutecheck.results.compare import Comparison
 from cutecheck.results.compare.render import describe, outline
 from cutecheck.results.record import Results, TestResult
-from cutecheck.results.report import figures, tables
+from cutecheck.results.report import banner, figures
+from cutecheck.results.report.banner import Banner
 from cutecheck.results.report.differences import Columns, differing_tests
+from cutecheck.results.report.tables import Tables, address
 from cutecheck.results.words import OUTCOME_WORDS, counted, printable
 
 LONGEST_MESSAGE = 20_000  # characters
 
 
-def render_run(results: Results, comparison: Comparison | None = None, headline: str = "") -> str:
-    """A `headline` overrules the run's own, for a verdict that rests on more than its tests."""
-    return _render(
-        "run.html",
-        {"": results},
-        run=results,
-        comparison=comparison,
-        headline=headline,
-        blocks=outline(comparison) if comparison else [],
-    )
+def render_run(results: Results) -> str:
+    return _render("run.html", {"": results}, banner.of_run(results), run=results)
 
 
 def render_matrix(columns: Columns) -> str:
-    runs = {name: run for name, run in columns.items() if isinstance(run, Results)}
-    return _render(
-        "matrix.html",
-        runs,
-        columns=columns,
-        summary=verdict.of_matrix(columns),
-        differences=differing_tests(columns),
-    )
+    return _render("matrix.html", columns, banner.of_matrix(columns), differences=differing_tests(columns))
 
 
-def _render(template: str, runs: tables.Runs, **values: Any) -> str:
+def render_night(columns: Columns, top: Banner, comparisons: dict[str, Comparison]) -> str:
+    """The matrix of a night's releases, under what changed in each since the baseline."""
+    return _render("night.html", columns, top, differences=differing_tests(columns), comparisons=comparisons)
+
+
+def _render(template: str, columns: Columns, top: Banner, **values: Any) -> str:
     detail = _templates().get_template("failure.html").module.failure  # type: ignore[attr-defined]
 
     def details(test: TestResult) -> str:
         return str(detail(test)).strip() if test.message or test.rerun or test.picture or test.notes else ""
 
-    page = _templates().get_template(template)
-    return page.render(runs=runs, listing=tables.listing(runs, details), **values)
+    runs = {name: run for name, run in columns.items() if isinstance(run, Results)}
+    found = Tables(runs)
+    plots = {name: plot for name, run in runs.items() if (plot := figures.plot(run))}
+    values |= {"columns": columns, "runs": runs, "banner": top, "tables": found, "plots": plots}
+    return _templates().get_template(template).render(listing=found.listing(details), **values)
 
 
 def _abridged(message: str) -> str:
@@ -71,6 +66,11 @@ def _templates() -> jinja2.Environment:
     environment.filters.update(abridged=_abridged, counted=counted, thousands="{:,}".format)
     environment.tests["link"] = lambda text: text.startswith(("http://", "https://"))
     environment.globals.update(
-        describe=describe, figures=figures, tables=tables, verdict=verdict, words=OUTCOME_WORDS
+        address=address,
+        describe=describe,
+        figures=figures,
+        outline=outline,
+        verdict=verdict,
+        words=OUTCOME_WORDS,
     )
     return environment

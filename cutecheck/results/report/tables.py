@@ -1,84 +1,127 @@
-"""The page's tables, as data. A run's page is that of a matrix with one release, which has no name."""
+"""The page's tables, as data. A run's page is that of a matrix with one release, which has no name.
+
+Each count on the page links to the list of tests, by the very fields of `Entry` that it was counted by.
+"""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlencode
 
 from cutecheck.results.causes import Group, by_cause
-from cutecheck.results.record import DEPTHS, Depth, KnownBug, LoadError, Outcome, Results, TestResult
+from cutecheck.results.record import DEPTHS, Depth, KnownBug, Outcome, Results, TestResult
 from cutecheck.results.words import OUTCOME_WORDS, printable
 
-Runs = dict[str, Results]
-Entry = tuple[str, TestResult]  # the release, and its report of the test
+Counts = dict[tuple[str, Depth], Counter[Outcome]]  # by release and depth
 
 
 @dataclass
-class Grid:
-    depths: list[Depth]
-    rows: dict[str, dict[tuple[str, Depth], Counter[Outcome]]]  # by instruction, then release and depth
+class Entry:
+    """One release's report of one test."""
+
+    release: str
+    test: TestResult
+    instruction: str  # its row of the grid
+    subject: str = ""  # the folder under which that row stands
+    cause: str = ""  # the number of its group of like reasons, or of its known bug
+
+
+@dataclass
+class Subject:
+    total: Counts
+    rows: dict[str, Counts]  # by instruction
+
+    @property
+    def has_failures(self) -> bool:
+        return any(count["failed"] for count in self.total.values())
 
 
 @dataclass
 class BugRow:
+    name: str
     bug: KnownBug
-    tests: Counter[str] = field(default_factory=Counter)  # by release
+    members: list[Entry]
 
 
-def grid(runs: Runs) -> Grid:
-    rows: dict[str, dict[tuple[str, Depth], Counter[Outcome]]] = defaultdict(lambda: defaultdict(Counter))
-    for release, test in _entries(runs):
-        rows[_row_name(test)][release, test.depth][test.outcome] += 1
-    used = {depth for cells in rows.values() for _, depth in cells}
-    ordered = {name: dict(rows[name]) for name in sorted(rows, key=_natural_order)}
-    return Grid([depth for depth in DEPTHS if depth in used], ordered)
+class Tables:
+    def __init__(self, runs: dict[str, Results]) -> None:
+        self.entries = [
+            Entry(release, test, test.instruction or _file(test))
+            for release, run in runs.items()
+            for test in run.tests
+        ]
+        used = {entry.test.depth for entry in self.entries}
+        self.depths = [depth for depth in DEPTHS if depth in used]
+        errors = [(release, error) for release, run in runs.items() for error in run.errors]
+        self.errors = by_cause(errors, lambda entry: ("", entry[1].reason))
+        self.failures, self.skips = self._causes("failed"), self._causes("not_run")
+        self.bugs = self._known_bugs(runs)
+        self.subjects = self._subjects()
 
+    def listing(self, details: Callable[[TestResult], str]) -> dict[str, Any]:
+        """Every test, for the page's script. A row is its seconds, then indices of texts, as most recur."""
+        texts: dict[str, int] = {}
+        rank = list(OUTCOME_WORDS).index
+        rows = []
+        for entry in sorted(self.entries, key=lambda entry: rank(entry.test.outcome)):
+            test = entry.test
+            cells = [test.id, test.outcome, test.depth, test.reason, test.known_bug, details(test)]
+            cells += [entry.release, entry.instruction, entry.subject, entry.cause]
+            rows.append([round(test.seconds, 2), *(texts.setdefault(text, len(texts)) for text in cells)])
+        return {"texts": list(map(printable, texts)), "rows": rows, "words": OUTCOME_WORDS}
 
-def causes(runs: Runs, outcome: Outcome) -> list[Group[Entry]]:
-    entries = [entry for entry in _entries(runs) if entry[1].outcome == outcome]
-    return by_cause(entries, lambda entry: (entry[1].id, entry[1].reason))
+    def _causes(self, outcome: Outcome) -> list[Group[Entry]]:
+        entries = [entry for entry in self.entries if entry.test.outcome == outcome]
+        groups = by_cause(entries, lambda entry: (entry.test.id, entry.test.reason))
+        _number(group.members for group in groups)
+        return groups
 
+    def _known_bugs(self, runs: dict[str, Results]) -> list[BugRow]:
+        """Those that a test met. An xfail of the user's own has no script, and goes by its reason."""
+        rows: dict[str, BugRow] = {}
+        for entry in self.entries:
+            if (test := entry.test).outcome == "known_bug":
+                name = test.known_bug or test.reason
+                bug = runs[entry.release].known_bugs.get(test.known_bug) or KnownBug(test.reason)
+                rows.setdefault(name, BugRow(name, bug, [])).members.append(entry)
+        ordered = [rows[name] for name in sorted(rows)]
+        _number(row.members for row in ordered)
+        return ordered
 
-def load_errors(runs: Runs) -> list[Group[tuple[str, LoadError]]]:
-    errors = [(release, error) for release, run in runs.items() for error in run.errors]
-    return by_cause(errors, lambda entry: ("", entry[1].reason))
-
-
-def known_bugs(runs: Runs) -> dict[str, BugRow]:
-    """Those that a test met. An expected failure of the user's own has no script, and goes by its reason."""
-    rows: dict[str, BugRow] = {}
-    for release, test in _entries(runs):
-        if test.outcome == "known_bug":
-            bug = runs[release].known_bugs.get(test.known_bug) or KnownBug(test.reason)
-            rows.setdefault(test.known_bug or test.reason, BugRow(bug)).tests[release] += 1
-    return dict(sorted(rows.items()))
-
-
-def listing(runs: Runs, details: Callable[[TestResult], str]) -> dict[str, Any]:
-    """Every test, for the page's script. A row is its seconds, then indices of texts, since most recur."""
-    texts: dict[str, int] = {}
-    rank = list(OUTCOME_WORDS).index
-    rows = []
-    for release, test in sorted(_entries(runs), key=lambda entry: rank(entry[1].outcome)):
-        cells = (test.id, test.outcome, test.depth, _row_name(test), release, test.reason, test.known_bug)
-        indices = [texts.setdefault(text, len(texts)) for text in (*cells, details(test))]
-        rows.append([round(test.seconds, 2), *indices])
-    return {"texts": list(map(printable, texts)), "rows": rows, "words": OUTCOME_WORDS}
+    def _subjects(self) -> dict[str, Subject]:
+        """An instruction may be tested from several folders. Its row goes where most of its tests are."""
+        rows: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            rows[entry.instruction].append(entry)
+        subjects: dict[str, Subject] = defaultdict(lambda: Subject(defaultdict(Counter), {}))
+        for instruction in sorted(rows, key=_natural_order):
+            [(file, _)] = Counter(_file(entry.test) for entry in rows[instruction]).most_common(1)
+            folder = str(PurePosixPath(file).parent)
+            subject = subjects[folder]
+            counts = subject.rows[instruction] = defaultdict(Counter)
+            for entry in rows[instruction]:
+                entry.subject = folder
+                for table in (counts, subject.total):
+                    table[entry.release, entry.test.depth][entry.test.outcome] += 1
+        return {folder: subjects[folder] for folder in sorted(subjects, key=_natural_order)}
 
 
 def address(**wanted: str) -> str:
     """The link that sets the list's filter."""
-    return "#" + urlencode({control: printable(value) for control, value in wanted.items() if value})
+    return "#" + urlencode({field: printable(value) for field, value in wanted.items() if value})
 
 
-def _entries(runs: Runs) -> list[Entry]:
-    return [(release, test) for release, run in runs.items() for test in run.tests]
+def _number(groups: Iterable[list[Entry]]) -> None:
+    for number, members in enumerate(groups, start=1):
+        for entry in members:
+            entry.cause = str(number)
 
 
-def _row_name(test: TestResult) -> str:
-    return test.instruction or test.id.partition("::")[0]
+def _file(test: TestResult) -> str:
+    return test.id.partition("::")[0]
 
 
 def _natural_order(name: str) -> str:

@@ -16,6 +16,7 @@ from packaging.version import Version
 from cutecheck.results.record import LoadError
 from cutecheck.run import internals, limits
 from cutecheck.run.sanitizer import attach
+from cutecheck.run.supervisor.facts import epilogue
 from cutecheck.run.supervisor.outcomes import failure_outside_tests, load_error, project_line
 from cutecheck.run.supervisor.recorder import Recorder
 from cutecheck.run.supervisor.settings import scratch
@@ -129,7 +130,7 @@ class Crashes:
         return "teardown" if test in self.recorder.reported else "call"
 
     def _with_epilogue(self, test: str, death: Death) -> str:
-        return f"{death.report}\n\n{self.recorder.epilogues.get(test, '')}".rstrip()
+        return f"{death.report}\n\n{epilogue(self.recorder.repros.get(test, ''))}".rstrip()
 
     def _inquire(self, node: Any) -> Death:
         process = internals.local_process(node)

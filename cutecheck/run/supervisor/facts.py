@@ -22,7 +22,7 @@ COMPILED = "compiled"  # the file in the scratch folder that says so
 
 
 def facts(item: pytest.Item) -> dict[str, Any]:
-    """Plain values: TestResult's fields, and `kernels`, `known_bugs` and `epilogue`."""
+    """Plain values: TestResult's fields, and `kernels` and `known_bugs`."""
     return item.stash.setdefault(FACTS, {})
 
 
@@ -44,6 +44,10 @@ def selection_of(config: pytest.Config) -> Selection:
 def is_guest(config: pytest.Config) -> bool:
     """Whether `cutecheck run` was given a project's tests, which may know nothing of our markers."""
     return bool(config.option.cutecheck_selection and selection_of(config).project)
+
+
+def epilogue(repro: str) -> str:
+    return repro and f"For a standalone script:\n{repro}"
 
 
 def end_failure_with(report: pytest.TestReport, text: str) -> None:
@@ -87,8 +91,8 @@ class FactKeeper:
             own["gpu"] = str(machine().card)
         if report.skipped and own.get("depth") == "run" and item.config.option.cutecheck_require_gpu:
             own |= {"lacking": lacking} if (lacking := machine().lacks("sm_80")) else {}
-        if report.failed and own.get("epilogue"):
-            end_failure_with(report, own["epilogue"])
+        if report.failed and own.get("repro"):
+            end_failure_with(report, epilogue(own["repro"]))
         report.cutecheck = dict(own)  # type: ignore[attr-defined]
         # Importing the DSL only to describe it would fix its target before a test could choose one.
         has_dsl = "cutlass" in sys.modules and "cutlass.cute" in sys.modules

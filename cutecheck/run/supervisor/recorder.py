@@ -48,7 +48,7 @@ class Recorder:
         self.tests: dict[str, TestResult] = {}
         self.reported: set[str] = set()
         self.collected: dict[str, None] = {}
-        self.epilogues: dict[str, str] = {}
+        self.repros: dict[str, str] = {}
         self.stopped_by = ""  # why pytest stopped early
         self.signal = ""  # or the signal that stopped it
         self.doubt = ""  # why the run is not what was asked for, even if every test reports
@@ -117,7 +117,7 @@ class Recorder:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         known = dict(facts_of(report))
-        self.epilogues[report.nodeid] = known.pop("epilogue", self.epilogues.get(report.nodeid, ""))
+        self.repros[report.nodeid] = known.pop("repro", self.repros.get(report.nodeid, ""))
         self.results.kernels |= from_json(dict[str, KernelResult], known.pop("kernels", {}))
         self.results.known_bugs |= from_json(dict[str, KnownBug], known.pop("known_bugs", {}))
         if lacking := known.pop("lacking", ""):
@@ -132,6 +132,7 @@ class Recorder:
         absorb(test, report, known)
         if report.failed:
             test.rerun = rerun_command(self.config, self._rerun_options, test.id)
+            test.repro = self.repros[test.id]
         if report.when == "call" or not report.passed:
             self.reported.add(report.nodeid)
             if self.journal:

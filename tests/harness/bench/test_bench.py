@@ -1,5 +1,6 @@
 """The benchmark, with the CPU in the GPU's place."""
 
+import itertools
 import math
 from dataclasses import replace
 from types import SimpleNamespace
@@ -129,6 +130,19 @@ def test_a_full_gpu_is_no_fault_of_the_kernel(rig, tmp_path, monkeypatch):
     rig.function = lack_memory
     with pytest.raises(UnableError, match="too little free memory"):
         session.run_benchmark(CARD, tmp_path)
+
+
+def test_a_benchmark_that_is_killed_keeps_its_figures_and_blames_no_kernel(rig, tmp_path, monkeypatch):
+    def kill_the_second(function, problems, *rest, timeout):
+        return Ending(function(problems, *rest)) if problems[0].dtype == "f16" else Ending(status=-9)
+
+    with monkeypatch.context() as killing, pytest.raises(UnableError, match="SIGKILL"):
+        killing.setattr(session, "call_isolated", kill_the_second)
+        session.run_benchmark(CARD, tmp_path)
+    assert (len(load(tmp_path).bench), judge(load(tmp_path)).headline) == (2, "INCOMPLETE")
+    monkeypatch.setattr(session, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    assert session.run_benchmark(CARD, tmp_path) == judge(load(tmp_path)).exit_code == 0
+    assert load(tmp_path).seconds == 3
 
 
 def test_a_shared_gpu_is_warned_of(rig, tmp_path, monkeypatch, capsys):

@@ -1,6 +1,8 @@
 """`cutecheck bisect`: the search, and what counts as good or bad."""
 
 import itertools
+import re
+from pathlib import Path
 
 import pytest
 from support.fake_library import FILES, MISCOMPILES, WONT_LOAD, WORKS, files_in, library
@@ -8,10 +10,11 @@ from support.fake_releases import cutecheck, publish, results, use_index, write
 
 from cutecheck.base import paths
 from cutecheck.base.errors import UnableError
-from cutecheck.cli.bisect import choose_judge
+from cutecheck.cli.passed_on import choose_job
 from cutecheck.releases.bisect import Trial, Verdict, aloud, find_boundary, narrow
-from cutecheck.releases.judges import PytestJudge, ScriptJudge, is_script
+from cutecheck.releases.judges import JobJudge
 from cutecheck.releases.names import parse
+from cutecheck.releases.script import Script, is_script
 
 VERDICTS = {"g": Verdict.GOOD, "b": Verdict.BAD, "?": Verdict.UNKNOWN}
 
@@ -79,20 +82,31 @@ def test_a_script_is_bisected_both_ways_around_releases_that_cant_tell(shelf, tm
         ("python -c 'import cutlass; print(cutlass.__version__)'", 60, Verdict.GOOD, ": 5.0"),
         ("exit 3", 60, Verdict.BAD, "exit status 3"),
         ("kill -SEGV $$", 60, Verdict.BAD, "SIGSEGV"),
-        ("sleep 300", 0.2, Verdict.BAD, "no end after 0.2 s"),
+        ("trap 'exit 0' TERM; sleep 300 & wait", 0.2, Verdict.BAD, "no end after 0.2 s"),
     ],
 )
 def test_how_a_script_ends(body, seconds, verdict, why, shelf, tmp_path):
     publish(shelf, "5.0")
     script = write(tmp_path, {"check": f"#!/bin/sh\nulimit -c 0\n{body}\n"}) / "check"
     script.chmod(0o755)
-    trial = ScriptJudge(script, [], {}, seconds)(parse("5.0"))
+    trial = JobJudge(Script([str(script)], seconds=seconds), tmp_path)(parse("5.0"))
     assert trial.verdict == verdict and why in trial.why
+
+
+def test_a_compiler_error_is_given_by_its_diagnostic_and_each_log_is_kept(shelf, tmp_path):
+    error = "PTX assembly failed\\nptxas k.ptx, line 3; error   : Illegal modifier\\nAsk the forum."
+    publish(shelf, "5.0", "def build(): print('built')")
+    publish(shelf, "5.1", f"def build(): raise RuntimeError('{error}')")
+    write(tmp_path, {"bug.py": "import cutlass\ncutlass.build()"})
+    done = cutecheck("bisect", "bug.py", "--good=5.0", "--bad=5.1", cwd=tmp_path)
+    assert "5.1: bad (exit status 1: RuntimeError: Illegal modifier)" in done.stdout
+    logs = Path(re.search("kept in (.*)", done.stdout)[1])
+    assert (logs / "5.0/run.log").read_text() == "built\n" and "forum" in (logs / "5.1/run.log").read_text()
 
 
 def test_a_release_that_wont_install_or_import_cant_tell(shelf, tmp_path):
     publish(shelf, "5.0", "raise OSError('no library')")
-    judge = aloud(ScriptJudge(write(tmp_path, {"bug.py": "import cutlass"}) / "bug.py", [], {}, 60))
+    judge = aloud(JobJudge(Script([str(write(tmp_path, {"bug.py": "import cutlass"}) / "bug.py")]), tmp_path))
     assert [judge(parse(name)).verdict for name in ("5.0", "5.1")] == [Verdict.UNKNOWN] * 2
 
 
@@ -126,12 +140,12 @@ def test_a_project_that_the_good_release_cant_import_is_named(shelf, tmp_path):
         (results(b="failed", complete=False), Verdict.BAD),
     ],
 )
-def test_a_release_is_good_only_if_what_failed_on_the_bad_one_passed(middle, verdict):
+def test_a_release_is_good_only_if_what_failed_on_the_bad_one_passed(middle, verdict, tmp_path):
     class Canned:
         def run(self, release, folder):
             return release
 
-    judge = PytestJudge(Canned())
+    judge = JobJudge(Canned(), tmp_path)
     assert judge(results(a="failed", b="passed")).verdict == Verdict.BAD
     assert judge(middle).verdict == verdict
 
@@ -142,6 +156,10 @@ def test_a_release_is_good_only_if_what_failed_on_the_bad_one_passed(middle, ver
         ("test_it.py", "import sys\nsys.exit(1)", True),
         ("bug.py", "def test_it(): ...\ntest_it()", True),
         ("test_it.py", "def test_it(): ...\nif __name__ == '__main__': test_it()", False),
+        ("test_it.py", "'Shared tests.'\nfrom shared import *\ntest_it = make()", False),
+        ("test_it.py", "class Checks(unittest.TestCase):\n    def test_it(self): ...", False),
+        ("test_it.txt", ">>> 1\n1", False),
+        ("check", "#!/bin/sh", True),
         ("it_test.py", "def test_it(): ...\ntest_it()", False),
         ("bug.py", "def test_it(): ...", False),
         ("bug.py", "from shared import Checks\nclass TestIt(Checks): ...", False),
@@ -154,6 +172,6 @@ def test_a_file_of_tests_is_not_run_as_a_script(name, source, expected, tmp_path
 def test_the_ledger_is_found_from_any_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     script = min(paths.LEDGER.glob("*.py"))
-    assert choose_judge([f"repro/{script.name}"], {}, None).script == script
+    assert choose_job([f"repro/{script.name}"], None, None)[0].path == script
     with pytest.raises(UnableError, match=r"repro/absent\.py"):
-        choose_judge(["repro/absent.py"], {}, None)
+        choose_job(["repro/absent.py"], None, None)

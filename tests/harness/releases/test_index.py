@@ -75,9 +75,9 @@ def installed(name):
 
 def test_settings_are_read_in_pips_order_whatever_else_they_say(tmp_path, monkeypatch):
     files = {
-        "shared/pip/pip.conf": "[global]\nindex-url = shared\nproxy = shared\n[install]\ntrusted-host = shared",
+        "shared/pip/pip.conf": "[global]\nindex-url = all\nproxy = all\n[install]\ntrusted-host = all",
         "home/.pip/pip.conf": "[global]\nindex-url = old\ncert = old\nfind-links = old\nquiet = 3",
-        "home/.config/pip/pip.conf": "[global]\nindex_url = user\nCERT = user\ntrusted-host = user\nuser = true",
+        "home/.config/pip/pip.conf": "[global]\nindex_url = me\nCERT = me\ntrusted-host = me\nuser = true",
         "venv/pip.conf": "[global]\nindex-url = venv\n[download]\ncert = venv",
         "named.conf": "[global]\nextra-index-url =\n    one%20\n    two",
     }
@@ -89,7 +89,7 @@ def test_settings_are_read_in_pips_order_whatever_else_they_say(tmp_path, monkey
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "venv"))
     monkeypatch.setenv("PIP_PROXY", "variable")
     monkeypatch.setenv("PIP_CERT", "")
-    right = {"index-url": "venv", "cert": "user", "find-links": "old", "trusted-host": "shared"}
+    right = {"index-url": "venv", "cert": "me", "find-links": "old", "trusted-host": "all"}
     assert pip_settings.read().items() >= (right | {"proxy": "variable"}).items()
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "named.conf"))
     found = pip_settings.read()

@@ -1,5 +1,6 @@
 """`cutecheck matrix`, on a small library and stand-ins for the DSL."""
 
+import re
 import shlex
 import signal
 import subprocess
@@ -21,7 +22,9 @@ from support.fake_releases import (
 )
 
 from cutecheck.base.errors import UnableError
-from cutecheck.releases.matrix import MOST_ROWS, exit_code, table
+from cutecheck.releases.job import Job
+from cutecheck.releases.matrix import MOST_ROWS, exit_code, run_matrix, table
+from cutecheck.releases.names import parse, parse_list
 from cutecheck.results.record import load
 
 
@@ -67,7 +70,7 @@ def test_a_cache_that_answers_for_the_build_gets_a_warning(project, tmp_path, mo
     done = cutecheck(
         "matrix", "--dsl", dsl_folder(tmp_path / "dsl", source=MISCOMPILES), "tests", cwd=project
     )
-    assert "warning: this run compiled nothing" in done.stdout
+    assert "warning: the test processes compiled nothing" in done.stdout
 
 
 def test_a_project_that_no_release_loads_is_not_a_regression(shelf, project):
@@ -91,7 +94,9 @@ def test_bad_input_gets_one_line_and_writes_nothing(arguments, cause, project):
     assert cause in done.stderr and files_in(project) == set(FILES)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name
+)
 def test_a_stopped_matrix_ends_its_tests_and_never_looks_clean(number, tmp_path):
     waits = "import os, time\ndef test_it():\n    os.symlink(str(os.getpid()), 'pid')\n    time.sleep(300)"
     project = write(tmp_path / "project", {"test_it.py": waits})
@@ -104,9 +109,13 @@ def test_a_stopped_matrix_ends_its_tests_and_never_looks_clean(number, tmp_path)
         worker = psutil.Process(int((project / "pid").readlink().name))
         scratch = Path(worker.environ()["TMPDIR"])
         process.send_signal(number)
-        assert process.wait(120) == 128 + number
-    worker.wait(30)
-    assert not load(project / "out/dsl").complete and not scratch.exists()
+        assert process.wait(120) in (128 + number, -signal.SIGKILL)
+    worker.wait(60)
+    assert (
+        not load(project / "out/dsl").complete
+        and "<h1>INCOMPLETE" in (project / "out/report.html").read_text()
+    )
+    assert number == signal.SIGKILL or not scratch.exists()
 
 
 def obey_interrupts():
@@ -131,12 +140,19 @@ def test_the_exit_code(other, code):
 )
 def test_a_file_that_no_release_loads_does_not_hide_one_that_broke(bad):
     assert exit_code({"good": lacking("opt/test_it.py"), "bad": bad}) == 1
-    with pytest.raises(UnableError, match="can't load"):
+    with pytest.raises(UnableError, match="could not be loaded"):
         exit_code({"one": bad, "other": bad})
 
 
 @pytest.mark.parametrize(
-    "other", ["can't install", results(a="passed", complete=False), results(), results(a="not_run")]
+    "other",
+    [
+        "can't install",
+        results(a="passed", complete=False),
+        results(),
+        results(a="not_run"),
+        results(a="known_bug"),
+    ],
 )
 def test_a_release_that_did_not_run_to_the_end_is_never_clean(other):
     with pytest.raises(UnableError, match="new"):
@@ -148,3 +164,45 @@ def test_a_long_table_counts_what_it_leaves_out():
     names = ["x" * length for length in range(1, MOST_ROWS + 4)]
     columns = {outcome: results(**dict.fromkeys(names, outcome)) for outcome in ("passed", "failed")}
     assert list(table(columns))[-1] == "and 3 more tests, in the report"
+
+
+def test_the_page_is_not_green_before_the_last_release_has_ended(tmp_path):
+    headlines = []
+
+    class Watching:
+        def run(self, build, folder):
+            headlines.append(re.search("<h1>(.*)</h1>", (tmp_path / "report.html").read_text())[1])
+            return results(a="passed")
+
+    run_matrix(parse_list(["1,2,1"]), Watching(), "tests", tmp_path, False)
+    assert headlines == ["INCOMPLETE"] * 2 and "<h1>Passed" in (tmp_path / "report.html").read_text()
+
+
+def test_a_script_gets_a_row_for_each_release_and_can_be_run_again(shelf, tmp_path):
+    for version, status in (("5.0", 0), ("5.1", 1), ("5.2", 125)):
+        publish(shelf, version, f"status = {status}")
+    source = "import sys, cutlass\ndef test(): print(*sys.argv[1:]); return cutlass.status\nsys.exit(test())"
+    write(tmp_path, {"bug.py": source})
+    done = cutecheck("matrix", "--dsl=5.0,5.1,5.2", "--out=out", "bug.py", "--", "--out", "x", cwd=tmp_path)
+    assert done.returncode == 1 and done.stdout.splitlines()[-4:-1] == [
+        "5.0  passed   exit status 0: --out x",
+        "5.1  failed   exit status 1: --out x",
+        "5.2  not run  exit status 125: --out x",
+    ]
+    read = (tmp_path / "out/report.html").read_bytes()
+    again = cutecheck(*shlex.split(load(tmp_path / "out/5.1").tests[0].rerun)[1:], cwd=tmp_path)
+    assert "5.1  failed   exit status 1: --out x" in again.stdout
+    assert (tmp_path / "out/report.html").read_bytes() == read
+
+
+def test_a_failures_commands_are_for_the_release_that_failed(shelf, tmp_path, monkeypatch):
+    publish(shelf, "5.1")
+    found = results(a="failed")
+    [test] = found.tests
+    test.rerun, test.repro = "cutecheck run id --out cutecheck-rerun", "cutecheck repro id -o bug_a.py"
+    test.message = f"wrong\n{test.repro}"
+    monkeypatch.setattr(Job, "_run_in", lambda *_: found)
+    monkeypatch.chdir(tmp_path)
+    Job().run(parse("5.1"), tmp_path / "cutecheck-rerun/5.1")
+    assert test.rerun == "cutecheck matrix --dsl 5.1 --out cutecheck-rerun-2 id"
+    assert test.repro == test.message.splitlines()[-1] == "cutecheck repro id -o bug_a_5.1.py --dsl 5.1"

@@ -5,15 +5,17 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 from support.fake_library import FILES, MISCOMPILES, WORKS, files_in, library
-from support.fake_releases import cutecheck, dsl_folder, lacking, publish, results, use_index
+from support.fake_releases import cutecheck, dsl_folder, lacking, publish, results, use_index, write
 from support.sample_results import timed
 
 from cutecheck.base.errors import UnableError
 from cutecheck.releases.baseline import open_archive
 from cutecheck.releases.names import parse
 from cutecheck.releases.nightly import Plan, run_night
+from cutecheck.releases.project import SUITE, whose
 from cutecheck.results.record import KernelResult, load
 from cutecheck.results.report import write_outputs
+from cutecheck.run.selection import resolve
 
 CLEAN, BROKEN = results(a="passed", b="passed"), results(a="passed", b="failed")
 WONT_LOAD = results(error="ImportError: gone")
@@ -35,11 +37,13 @@ class CannedJob:
     def run(self, build, folder):
         if isinstance(answer := self.answers[str(build)], str):
             raise UnableError(answer)
+        if answer is KeyboardInterrupt:
+            raise answer
         folder.mkdir()
         write_outputs(answer, folder)
         return answer
 
-    def run_command(self, build, arguments, log):
+    def run_command(self, build, arguments, log, seconds):
         self.commands.append((str(build), arguments[0]))
         if isinstance(self.finds_fault, str):
             raise UnableError(self.finds_fault)
@@ -53,11 +57,11 @@ def out(tmp_path):
 
 @pytest.fixture
 def night(out):
-    def run(pinned, newest, hunt=False):
+    def run(pinned, newest, hunt=False, whose=SUITE):
         job = CannedJob({"1": pinned, "2": newest}, hunt)
         try:
             with open_archive(out) as archive:
-                return run_night(Plan(job, parse("1"), parse("2"), hunt_seconds=bool(hunt)), archive)
+                return run_night(Plan(job, whose, parse("1"), parse("2"), hunt_seconds=bool(hunt)), archive)
         except UnableError:
             return 2
 
@@ -65,7 +69,7 @@ def night(out):
 
 
 def baseline(out):
-    return {path.name: path.read_bytes() for path in out.glob("baseline/*")}
+    return {path.name: path.read_bytes() for path in out.glob("baseline/*.json")}
 
 
 def accept(out):
@@ -181,7 +185,7 @@ def test_two_nights_dont_share_a_folder(night, out):
 def test_the_benchmark_runs_on_both_releases_and_the_hunt_on_the_newest(finds_fault, out):
     job = CannedJob({"1": CLEAN, "2": CLEAN}, finds_fault)
     with open_archive(out) as archive:
-        code = run_night(Plan(job, parse("1"), parse("2"), bench=True, hunt_seconds=1), archive)
+        code = run_night(Plan(job, SUITE, parse("1"), parse("2"), bench=True, hunt_seconds=1), archive)
     assert job.commands == [("1", "bench"), ("2", "bench"), ("2", "hunt")]
     assert code == finds_fault == ("the hunt found" in (out / "summary.md").read_text())
 
@@ -224,7 +228,7 @@ def test_only_accepting_lowers_the_baselines_figures(runs, code, night, out):
 def headline(out):
     page = (out / "report.html").read_text()
     shown = re.search("<h1>(.*)</h1>", page)[1]
-    assert f"<title>{shown.partition(':')[0]} " in page
+    assert f"<title>{shown} " in page
     return shown
 
 
@@ -237,3 +241,75 @@ def test_the_headline_and_the_advice_follow_the_night(night, out, capsys):
     assert "--accept" in capsys.readouterr().out
     accept(out)
     assert (night(CLEAN, BROKEN), headline(out)) == (0, "No new failure")
+
+
+def test_the_page_shows_what_regressed_on_each_release(night, out):
+    night(CLEAN, CLEAN)
+    assert night(results(a="failed", b="passed"), BROKEN) == 1
+    assert headline(out) == "REGRESSED on both releases"
+    pinned, newest = re.findall(
+        '(?s)<section class="comparison">(.*?)</section>', (out / "report.html").read_text()
+    )
+    assert "pinned (1)" in pinned and "a is off" in pinned and "b is off" not in pinned
+    assert "newest (2)" in newest and "b is off" in newest
+
+
+@pytest.mark.parametrize(("pinned", "shown"), [(CLEAN, "INCOMPLETE"), (BROKEN, "FAILED")])
+def test_a_night_that_is_stopped_keeps_what_it_had_and_is_never_clean(pinned, shown, night, out):
+    with pytest.raises(KeyboardInterrupt):
+        night(pinned, KeyboardInterrupt)
+    assert headline(out) == shown and not baseline(out)
+    assert "newest (2): the night has not finished with it" in (out / "summary.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("accepted", "mended"),
+    [
+        (BROKEN, CLEAN),
+        (results(a="passed", b="known_bug"), CLEAN),
+        (results(a="passed", b="not_run"), CLEAN),
+        (built(64), built(0)),
+        (at_speed(0.5), at_speed(1)),
+    ],
+)
+def test_what_was_accepted_of_both_is_not_accepted_of_the_newest_alone(accepted, mended, night, out):
+    night(accepted, accepted)
+    accept(out)
+    assert [night(accepted, accepted), night(mended, accepted)] == [0, 1]
+    accept(out)
+    assert [night(mended, accepted), night(mended, accepted)] == [0, 0]
+
+
+def test_a_release_that_turns_passes_into_xfails_has_lost_them(night, out):
+    assert night(CLEAN, results(a="known_bug", b="known_bug")) == 1
+    assert night(CLEAN, results(a="passed", b="known_bug")) == 1 and not baseline(out)
+
+
+def test_another_target_is_not_clean_until_it_is_accepted(night, out):
+    other = replace(CLEAN, environment=replace(CLEAN.environment, target="sm_100a"))
+    assert [night(CLEAN, CLEAN), night(other, other)] == [0, 2]
+    assert "the target changed" in (out / "summary.md").read_text()
+    accept(out)
+    assert night(other, other) == 0
+
+
+@pytest.mark.parametrize("is_noted", [True, False], ids=["noted", "of-an-earlier-cutecheck"])
+def test_a_baseline_answers_for_its_own_project_alone(is_noted, night, out):
+    night(CLEAN, CLEAN)
+    kept = baseline(out)
+    if not is_noted:
+        (out / "baseline/project.txt").unlink()
+    assert night(CLEAN, CLEAN, whose="the tests of library") == 2 and baseline(out) == kept
+    assert night(CLEAN, CLEAN) == 0
+
+
+def test_a_project_goes_by_its_name_or_else_its_folder(tmp_path):
+    folders = [library(tmp_path / "here"), library(tmp_path / "moved")]
+    folders += [write(tmp_path / name, {"pytest.ini": "", "tests/test_it.py": ""}) for name in "ab"]
+    names = [whose(resolve([str(folder / "tests")])) for folder in folders]
+    assert names == ["the tests of library"] * 2 + [f"the tests in {tmp_path / name}" for name in "ab"]
+
+
+def test_a_night_in_the_wrong_folder_does_not_run_the_suite(tmp_path, out):
+    done = cutecheck("nightly", f"--out={out}", "tests", cwd=tmp_path)
+    assert done.returncode == 2 and "has no folder tests" in done.stderr and not out.exists()

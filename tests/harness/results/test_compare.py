@@ -1,8 +1,10 @@
 """Each way in which two runs can differ, and what `cutecheck compare` makes of it."""
 
+import cProfile
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from support.sample_results import case, run, timed
@@ -11,7 +13,7 @@ from cutecheck.base.paths import SUITE_ROOT
 from cutecheck.results.causes import by_cause
 from cutecheck.results.compare import as_markdown, as_text, compare
 from cutecheck.results.compare.changes import Kind
-from cutecheck.results.record import KernelResult, LoadError
+from cutecheck.results.record import MOST_BYTES, KernelResult, LoadError
 from cutecheck.results.report.differences import differing_tests
 
 STEADY = case("steady")
@@ -33,7 +35,9 @@ def judged(old, new):
 @pytest.mark.parametrize("after", STATES)
 @pytest.mark.parametrize("before", STATES)
 def test_each_transition(before, after):
-    old, new = (run(STEADY, *([case("a", state)] if state else [])) for state in (before, after))
+    old, new = (
+        run(STEADY, *([case("a", state, known_bug="bug")] if state else [])) for state in (before, after)
+    )
     kind = TRANSITIONS[before][STATES.index(after)]
     assert judged(old, new) == (int(kind in (Kind.LOST, Kind.FAILURE)), [kind] if kind else [])
 
@@ -48,6 +52,7 @@ def test_a_pass_on_one_worker_does_not_hide_a_failure_on_another():
         ("3 values are wrong", "the process died with SIGSEGV", True),
         ("died with SIGABRT", "died with SIGSEGV", True),
         ("assert 1 == 2", "assert 1 < 0", True),
+        ("DSLRuntimeError: Illegal modifier", "CompilerDiagnosticError: Illegal modifier", False),
         ("3 values are wrong", "1,024 values are wrong", False),
         ("got 0.5, right is 1e+05", "got nan, right is -inf", False),
         ("got tensor([1., 2.])", "got tensor([-1.5, 2., 3.])", False),
@@ -66,6 +71,7 @@ def test_an_old_failure_is_new_if_more_than_its_numbers_and_paths_changed(before
         run(STEADY, missing=["lost"]),
         run(STEADY, errors=[LoadError("test_x.py", "ImportError")]),
         run(case("steady", "not_run")),
+        run(case("steady", "known_bug")),
         run(),
     ],
 )
@@ -106,6 +112,39 @@ def test_a_load_error_is_the_same_from_another_environment_but_not_for_another_n
     assert judged(broken("MmaF8Op", "/envs/old"), run(STEADY)) == (2, [Kind.FIXED, Kind.GAINED])
 
 
+def test_one_compiler_error_that_becomes_another_is_new_even_in_a_file_that_has_only_banners():
+    def stored(diagnostic):
+        banner = "DSLRuntimeError: PTX assembly failed"
+        return run(case("a", "failed", banner, message=f"{banner}\nptxas k, line 3; error   : {diagnostic}"))
+
+    assert judged(stored("Illegal modifier"), stored("Unknown symbol")) == (1, [Kind.FAILURE])
+    today = run(case("a", "failed", "DSLRuntimeError: Illegal modifier"))
+    assert judged(stored("Illegal modifier"), today) == (0, [Kind.STILL_FAILING])
+
+
+@pytest.mark.parametrize(("old", "new"), [("", "sm_100a"), ("sm_100a", ""), ("sm_80", "sm_100a")])
+@pytest.mark.parametrize("outcome", ["passed", "not_run", "failed"])
+def test_a_change_of_target_is_never_clean_and_loses_no_coverage(old, new, outcome):
+    def aimed(target, results):
+        return replace(results, environment=replace(results.environment, target=target))
+
+    comparison = compare(aimed(old, run(STEADY, case("a"))), aimed(new, run(STEADY, case("a", outcome))))
+    assert comparison.exit_code == (1 if outcome == "failed" else 2)
+    assert "the target changed" in as_text(comparison) and "sm_100a" in as_markdown(comparison)
+
+
+def test_the_work_grows_with_the_tests_and_the_load_errors_and_not_with_their_product():
+    def calls(files):
+        old = run(*(case(f"tests/test_{n // 5}.py::test[{n}]") for n in range(5 * files)))
+        new = run(STEADY, errors=[LoadError(f"tests/test_{n}.py", "ImportError") for n in range(files)])
+        with cProfile.Profile() as profile:
+            assert f"hid {5 * files} tests" in as_text(compare(old, new))
+            differing_tests({"old": old, "new": new})
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls(160) < 5 * calls(40)
+
+
 def built(stack=0, registers=32, ptx="aa", target="sm_90a"):
     return run(STEADY, kernels={"gemm": KernelResult(target, ptx, registers, stack, 0)})
 
@@ -128,7 +167,16 @@ def built(stack=0, registers=32, ptx="aa", target="sm_90a"):
         (run(bench=[timed(1.0)]), run(bench=[timed(0.96, noise=0.05)]), 0, "within the noise"),
         (run(bench=[timed(1.0, noise=0.05)]), run(bench=[timed(0.96)]), 0, "within the noise"),
         (run(bench=[timed(1.0)]), run(bench=[timed(1.1)]), 0, "faster"),
-        (run(bench=[timed(1.0)]), run(bench=[timed(0.5, gpu="H100")]), 0, "not compared: timed on"),
+        (run(bench=[timed(1.0)]), run(bench=[timed(0.5, gpu="H100")]), 2, "nothing else to compare"),
+        (
+            run(STEADY, bench=[timed(1)]),
+            run(STEADY, bench=[timed(0.5, gpu="H100")]),
+            0,
+            "not compared: timed",
+        ),
+        (run(case("process::exit", "failed"), STEADY), run(STEADY), 0, "1 fixed"),
+        (run(STEADY, case("a")), run(STEADY, case("a", "known_bug", "unsupported")), 1, "now an xfail"),
+        (run(STEADY, project="."), run(case("a")), 2, "the new one of cutecheck's own suite"),
         (run(bench=[timed(1), timed(1, size=8)]), run(bench=[timed(1)]), 1, "no figure for it"),
         (run(STEADY, bench=[timed(1.0)]), run(STEADY), 0, "only the old run has a benchmark"),
         (run(STEADY), run(STEADY, bench=[timed(0.5)]), 0, "only the new run has a benchmark"),
@@ -192,6 +240,16 @@ def test_the_matrix_rows_group_the_tests_that_differ():
     ]
 
 
+def test_a_test_that_fails_in_two_ways_differs_and_one_that_was_not_reached_does_not():
+    reasons = {"4.7": "3 values are wrong", "4.8": "died of SIGSEGV"}
+    columns = {
+        name: run(case("a", "failed", why), case("b", "failed", f"{name} off"))
+        for name, why in reasons.items()
+    }
+    [row] = differing_tests(columns | {"4.9": run(complete=False)})
+    assert row.reasons == ["4.7: 3 values are wrong", "4.8: died of SIGSEGV"]
+
+
 def test_a_row_gives_each_release_its_own_reason():
     reasons = {"4.5": "no Vector in /a/typing.py", "4.6": "no Vector in /b/typing.py", "4.7": "no enums"}
     columns = {name: run(errors=[LoadError("conftest.py", reason)]) for name, reason in reasons.items()}
@@ -209,6 +267,8 @@ def command(tmp_path):
     for name, results in runs.items():
         (tmp_path / name).mkdir()
         results.save(tmp_path / name)
+    with (tmp_path / "huge.json").open("wb") as sparse:
+        sparse.truncate(MOST_BYTES + 1)
     return lambda *args: subprocess.run(
         [sys.executable, "-m", "cutecheck", "compare", *args],
         cwd=tmp_path,
@@ -229,6 +289,7 @@ def test_the_command_exits_by_the_verdict_and_writes_markdown(command, tmp_path)
     ("args", "why"),
     [
         ("good cut", "the new run is incomplete"),
+        ("good huge.json", "the limit for results"),
         ("good nowhere", "can't read nowhere"),
         ("good bad --markdown good/results.json", "would replace good/results.json"),
         ("good bad --markdown good", "would replace good"),

@@ -31,9 +31,9 @@ def shape(suite):
         (
             one.get("classname"),
             one.get("name"),
-            [(mark.tag, mark.get("type"), mark.get("message")) for mark in one],
+            [(mark.tag, mark.get("type"), mark.get("message")) for mark in one if mark.tag != "properties"],
         )
-        for one in suite
+        for one in suite.findall("testcase")
     ]
     return counts, cases
 
@@ -59,7 +59,8 @@ def test_it_has_the_shape_of_pytests_own(tmp_path):
         (run(case("a"), complete=False, incomplete_reason="Ctrl-C"), "the run is incomplete: Ctrl-C"),
         (run(case("a"), errors=[LoadError("conftest.py", "ImportError: x")]), "ImportError: x"),
         (run(case("a"), missing=["test_x.py::test_lost"]), "collected, but never reported"),
-        (run(), "no test was selected"),
+        (run(), "no test ran: none was selected"),
+        (run(case("a", "not_run", "no GPU")), "no test ran: no GPU"),
     ],
 )
 def test_a_run_that_could_not_do_its_job_has_an_error(results, message):
@@ -75,3 +76,10 @@ def test_any_text_stays_text():
     assert test.get("name") == f"test_mma[{shown}]"
     assert test.find("failure").get("message") == shown
     assert test.find("failure").text == f"{shown}\n\nTo run it again: again"
+
+
+def test_the_target_and_each_depth_are_properties():
+    results = run(case("a", depth="host"))
+    results.environment.target = "sm_100a"
+    found = {one.get("name"): one.get("value") for one in suite_of(results).iter("property")}
+    assert found == {"dsl": "4.9.0", "target": "sm_100a", "depth": "host"}

@@ -9,7 +9,7 @@ from cutecheck.results.compare import compare
 from cutecheck.results.record import SCHEMA, load
 from cutecheck.results.report import write_outputs
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def holds_all_of(new, old):

@@ -237,6 +237,7 @@ def test_the_text_and_the_picture_say_what_the_json_does(typed, packed, width):
                     for start, side in (("y", "height"), ("x", "width"))
                 )
                 drawn[at] = f"{parts[number + 1].text}:{parts[number + 2].text}"
+                assert parts[number + 3].text == "{},{}".format(*at)
         assert printed == right == drawn
 
 
