@@ -19,7 +19,7 @@ from cutecheck.run.sanitizer import attach
 from cutecheck.run.sanitizer.passes import run_sanitized
 from cutecheck.run.selection import resolve
 from cutecheck.run.supervisor.settings import HELP
-from cutecheck.run.supervisor.target import checked_target
+from cutecheck.run.supervisor.target import adopt_target
 
 SANITIZE_HELP = f"Run under these tools of compute-sanitizer: {','.join(attach.TOOLS)}."
 
@@ -43,9 +43,11 @@ def run(
     if not 0 < case_timeout < float("inf"):
         raise UnableError(f"--case-timeout takes a number of seconds above 0, not {case_timeout:g}")
     read_ledger([LEDGER, *(known or [])])
-    options = (
-        [] if target is None else [f"--cutecheck-target={checked_target(target, require_gpu, bool(tools))}"]
-    )
+    options = []
+    if target is not None:
+        options.append(
+            f"--cutecheck-target={adopt_target(target, tests.is_suite, require_gpu or bool(tools))}"
+        )
     if require_gpu and not tests.options.tx:
         machine().require()
     flags = {"full": full, "require-gpu": require_gpu, "no-cache": no_cache}

@@ -1,21 +1,18 @@
 """`results.json`: what one run found. Users keep these for years; docs/results.md has the rules."""
 
 import contextlib
-import dataclasses
 import json
-import math
-import types
 import typing
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from cutecheck import __version__
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import write_atomically
+from cutecheck.results.decoding import from_json
 
 FORMAT = "cutecheck-results"
 SCHEMA = 2
@@ -207,44 +204,6 @@ def _add_journal(results: Results, path: Path) -> None:
     if ended:
         results.tests = list(({test.id: test for test in results.tests} | ended).values())
         results.missing = [name for name in results.missing if name not in ended]
-
-
-def from_json(kind: Any, value: Any, where: str = "the file") -> Any:
-    """Build `kind` from plain JSON values, checking each type. Fields of later releases are passed over."""
-    origin, parts = typing.get_origin(kind), typing.get_args(kind)
-    if origin is types.UnionType:
-        return None if value is None else from_json(parts[0], value, where)
-    if origin is list and isinstance(value, list):
-        return [from_json(parts[0], item, where) for item in value]
-    if origin is dict and isinstance(value, dict):
-        return {key: from_json(parts[1], item, key) for key, item in value.items()}
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
-        fields = _field_types(kind)
-        if lacking := [name for name in _required_fields(kind) if name not in value]:
-            raise TypeError(f"`{lacking[0]}` is missing from {where}")
-        return kind(**{key: from_json(fields[key], value[key], key) for key in value if key in fields})
-    if value in parts if origin is Literal else _is_plain(kind, value):
-        return value
-    raise TypeError(f"{where} can't be {value!r:.60}")
-
-
-def _is_plain(kind: Any, value: Any) -> bool:
-    # A NaN is below nothing, so it would pass every check of speed.
-    return type(value) in (int, float) and math.isfinite(value) if kind is float else type(value) is kind
-
-
-@cache
-def _field_types(kind: type) -> dict[str, Any]:
-    return typing.get_type_hints(kind)
-
-
-@cache
-def _required_fields(kind: type) -> list[str]:
-    return [
-        one.name
-        for one in dataclasses.fields(kind)
-        if one.default is one.default_factory is dataclasses.MISSING
-    ]
 
 
 def _brief(test: TestResult) -> dict[str, Any]:

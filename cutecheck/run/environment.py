@@ -9,7 +9,8 @@ from cutecheck.host.driver import driver_and_free_memory
 from cutecheck.host.gpu import machine, torch_build
 from cutecheck.host.isolate import run_isolated
 from cutecheck.host.release import release
-from cutecheck.results.record import Environment, from_json
+from cutecheck.results.decoding import from_json
+from cutecheck.results.record import Environment
 
 
 def describe_machine() -> Environment:

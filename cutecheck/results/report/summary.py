@@ -57,7 +57,8 @@ def _environment_line(environment: Environment) -> str:
         if environment.gpus
         else "no GPU"
     )
-    gpus = f"as on a card for {environment.target}" if environment.target else gpus
+    if target := environment.target:
+        gpus = f"as on a card for {target}" + (f", launching its PTX on {gpus}" if environment.gpus else "")
     return f"CuTe DSL {environment.dsl} (CUDA {environment.cuda}), torch {environment.torch}, {gpus}"
 
 

@@ -17,7 +17,7 @@ from cutecheck.run.supervisor.interruption import Interruption
 from cutecheck.run.supervisor.recorder import Recorder
 from cutecheck.run.supervisor.rerun import Reruns
 from cutecheck.run.supervisor.settings import add_options, has_xdist, is_worker, runs_tests
-from cutecheck.run.supervisor.target import check_option, stand_in
+from cutecheck.run.supervisor.target import check_option, follow_option
 from cutecheck.run.supervisor.watch import Watch
 from cutecheck.run.supervisor.workers import Workers, choose_workers
 
@@ -33,7 +33,9 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
     if not early_config.known_args_namespace.cutecheck_selection:
         return
     limits.end_process_in(limits.outside_tests(early_config.known_args_namespace.cutecheck_case_timeout))
-    stand_in(early_config.known_args_namespace, early_config.rootpath)  # before a conftest imports the DSL
+    follow_option(
+        early_config.known_args_namespace, early_config.rootpath
+    )  # before a conftest imports the DSL
     if early_config.rootpath != SUITE_ROOT:
         withdraw_suite()
     if not early_config.pluginmanager.hasplugin("cacheprovider"):
@@ -45,7 +47,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object]:
     check_option(config)
-    stand_in(config.option, config.rootpath)
+    follow_option(config.option, config.rootpath)
     if config.option.cutecheck_selection and not is_worker(config) and runs_tests(config.option):
         choose_workers(config)
     status = yield

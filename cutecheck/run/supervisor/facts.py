@@ -13,7 +13,8 @@ import pytest
 from cutecheck.base.paths import SUITE_ROOT
 from cutecheck.host import dsl
 from cutecheck.host.gpu import machine
-from cutecheck.results.record import Selection, from_json
+from cutecheck.results.decoding import from_json
+from cutecheck.results.record import Selection
 from cutecheck.run.environment import describe_dsl, describe_machine
 from cutecheck.run.supervisor.settings import scratch
 

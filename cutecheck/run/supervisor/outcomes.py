@@ -10,8 +10,9 @@ from typing import Any
 import pytest
 
 from cutecheck.base.paths import PACKAGE
+from cutecheck.results.decoding import from_json
 from cutecheck.results.reasons import first_line, reason_for
-from cutecheck.results.record import LoadError, Picture, TestResult, from_json
+from cutecheck.results.record import LoadError, Picture, TestResult
 from cutecheck.results.words import COLOUR_CODE
 
 MOST_CHARACTERS = 20_000

@@ -1,17 +1,16 @@
 """In the controller: gather the reports into Results, and say what they come to."""
 
-import contextlib
+import os
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pytest
 
 from cutecheck.base.errors import UnableError
-from cutecheck.base.files import writable_folder
-from cutecheck.host.gpu import machine
+from cutecheck.host.gpu import TARGET_VARIABLE, machine
+from cutecheck.results.decoding import from_json
 from cutecheck.results.record import (
     Environment,
     KernelResult,
@@ -19,16 +18,15 @@ from cutecheck.results.record import (
     LoadError,
     Results,
     TestResult,
-    from_json,
 )
 from cutecheck.results.report.summary import summary_lines
 from cutecheck.results.verdict import Asked, judge
 from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl, with_machine
 from cutecheck.run.internals import has_workers
-from cutecheck.run.outputs import Journal, claimed, write_final
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.commands import rerun_command, rerun_options
 from cutecheck.run.supervisor.facts import COMPILED, facts_of, is_guest, selection_of
+from cutecheck.run.supervisor.folder import Folder
 from cutecheck.run.supervisor.outcomes import absorb, load_error, skip_reason
 from cutecheck.run.supervisor.settings import has_xdist, scratch
 
@@ -44,7 +42,7 @@ class Recorder:
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.clock = config, time.monotonic()
         self.results = Results.blank(selection_of(config), config.option.cutecheck_run_id or Asked().run_id)
-        self.results.environment.target = machine().stands_in_for if config.option.cutecheck_target else ""
+        self.results.environment.target = os.environ.get(TARGET_VARIABLE, "")
         self.tests: dict[str, TestResult] = {}
         self.reported: set[str] = set()
         self.collected: dict[str, None] = {}
@@ -52,12 +50,11 @@ class Recorder:
         self.stopped_by = ""  # why pytest stopped early
         self.signal = ""  # or the signal that stopped it
         self.doubt = ""  # why the run is not what was asked for, even if every test reports
-        self.journal: Journal | None = None
+        self.folder = Folder(config)
         self.concluded = False
         if config.option.cutecheck_selection and not has_xdist(config):
             self.warn(NO_XDIST)
         try:
-            self.out = self._claim_folder()
             if config.option.cutecheck_require_gpu and not self._has_own_gateways():
                 machine().require()
         except UnableError as error:
@@ -85,7 +82,7 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
-        if self.out and has_workers(self.config):
+        if self.folder.path and has_workers(self.config):
             from cutecheck.results.report.page import render_run
 
             render_run(self.results)  # its templates compile while the workers start
@@ -135,10 +132,10 @@ class Recorder:
             test.repro = self.repros[test.id]
         if report.when == "call" or not report.passed:
             self.reported.add(report.nodeid)
-            if self.journal:
-                self.journal.add(test)
-        if self.journal and (is_news or self.journal.is_time_to_save):
-            self.journal.save(self._so_far())
+            if self.folder.journal:
+                self.folder.journal.add(test)
+        if self.folder.journal and (is_news or self.folder.journal.is_time_to_save):
+            self.folder.journal.save(self._so_far())
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, None, None]:
@@ -146,7 +143,7 @@ class Recorder:
         self._conclude(str(session.shouldstop or session.shouldfail or ""), int(session.exitstatus))
 
     def pytest_unconfigure(self) -> None:
-        if not self.concluded and (self.results.errors or self.stopped_by) and not self.journal:
+        if not self.concluded and (self.results.errors or self.stopped_by) and not self.folder.journal:
             self._conclude("", 0)  # no session ever started
 
     @pytest.hookimpl(trylast=True)
@@ -162,29 +159,10 @@ class Recorder:
     def _has_own_gateways(self) -> bool:
         return bool(self.config.getoption("tx", None)) and not self.config.getoption("numprocesses", None)
 
-    def _claim_folder(self) -> Path | None:
-        option = self.config.option
-        if not option.cutecheck_out:
-            return None
-        if option.cutecheck_run_id:  # `cutecheck run` holds the lock
-            return writable_folder(Path(option.cutecheck_out))
-        held = contextlib.ExitStack()
-        self.config.add_cleanup(held.close)
-        return held.enter_context(claimed(Path(option.cutecheck_out)))
-
     def _expect(self, ids: Sequence[str]) -> None:
         self.collected |= dict.fromkeys(ids)
-        if ids and self.out and not self.journal:
-            with self._writing():
-                self.journal = Journal(self.out, self._so_far())
-
-    @contextlib.contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except UnableError as error:
-            self.out = None
-            raise pytest.UsageError(str(error)) from None
+        if ids:
+            self.folder.begin(self._so_far())
 
     def _so_far(self) -> Results:
         results = self.results
@@ -212,14 +190,13 @@ class Recorder:
         if is_guest(self.config) and may_compile and not (scratch(self.config) / COMPILED).exists():
             self.warn(COMPILED_NOTHING)
         # A mistyped selection must not cost the user the results that the folder holds.
-        out = self.out if self.collected or results.errors or not results.complete else None
-        if out and not results.environment.dsl and not self.signal:
+        worth_keeping = self.collected or results.errors or not results.complete
+        if worth_keeping and self.folder.path and not results.environment.dsl and not self.signal:
             self._learn_dsl(describe_in_a_child())
         if not results.environment.python:
             results.environment = with_machine(results.environment, describe_machine())
-        if out:
-            with self._writing():
-                write_final(results, out)
+        if worth_keeping:
+            self.folder.finish(results)
 
     def _why_incomplete(self, stop: str) -> str:
         results = self.results

@@ -14,7 +14,7 @@ from cutecheck.run.limits import DEFAULT_TIMEOUT
 HELP = {
     "full": "Run every variant, not a sample.",
     "require-gpu": "Refuse to start without a GPU of sm_80 or later.",
-    "target": "Run what needs no GPU as it would on a card of this architecture, such as sm_100a.",
+    "target": "Test as on a card of this architecture, such as sm_100a. Only a later card can launch for it.",
     "out": "Write results.json, junit.xml and report.html in this folder.",
     "known": "Add this folder's scripts to the known bugs. It may be repeated.",
     "case-timeout": "End a test that takes longer than this many seconds.",

@@ -13,11 +13,21 @@ from cutecheck.host.targets import choose_target
 from cutecheck.run.supervisor.settings import is_worker
 
 
-def checked_target(typed: str, require_gpu: bool, sanitize: bool = False) -> str:
-    if require_gpu or sanitize:
-        other = "--require-gpu" if require_gpu else "--sanitize"
-        raise UnableError(f"--target runs nothing on a GPU, so it can't go with {other}")
-    return choose_target(typed)
+def adopt_target(typed: str, is_suite: bool, needs_gpu: bool) -> str:
+    """Check it, and stand in for it from here on."""
+    if needs_gpu and not is_suite:
+        raise UnableError(
+            "under --target your own tests see no card, so --require-gpu and --sanitize can't apply"
+        )
+    target = choose_target(typed)
+    _stand_in(target, is_suite)
+    return target
+
+
+def follow_option(options: argparse.Namespace, rootdir: Path) -> None:
+    """A worker on another machine has the option, but not our environment."""
+    if options.cutecheck_target:
+        _stand_in(options.cutecheck_target.strip().lower(), rootdir == SUITE_ROOT)
 
 
 def check_option(config: pytest.Config) -> None:
@@ -25,15 +35,13 @@ def check_option(config: pytest.Config) -> None:
     option = config.option
     if option.cutecheck_target is not None and not option.cutecheck_selection and not is_worker(config):
         try:
-            checked_target(option.cutecheck_target, option.cutecheck_require_gpu)
+            adopt_target(option.cutecheck_target, config.rootpath == SUITE_ROOT, option.cutecheck_require_gpu)
         except UnableError as error:
             raise pytest.UsageError(str(error)) from None
 
 
-def stand_in(options: argparse.Namespace, rootdir: Path) -> None:
-    if not options.cutecheck_target:
-        return
-    target = os.environ[TARGET_VARIABLE] = options.cutecheck_target.strip().lower()
-    if rootdir != SUITE_ROOT:  # a project's tests ask torch and the DSL, not us
+def _stand_in(target: str, is_suite: bool) -> None:
+    os.environ[TARGET_VARIABLE] = target
+    if not is_suite:  # a project's tests ask torch and the DSL, not us
         os.environ.update(CUTE_DSL_ARCH=target, CUDA_VISIBLE_DEVICES="")
     machine.cache_clear()

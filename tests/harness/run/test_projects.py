@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support.projects import Project
+from support.projects import OPT_IN, Project
 
 from cutecheck.base.paths import SUITE_ROOT
 
@@ -81,6 +81,12 @@ def test_a_project_keeps_its_rootdir_settings_markers_plugins_and_kernels(tmp_pa
     left = {str(x.relative_to(project.root)) for x in project.root.rglob("*") if x.is_file()}
     assert {name for name in left if "__pycache__" not in name} == set(files)
     assert not list((tmp_path / "tmp").glob("cutecheck*"))
+
+
+def test_tests_of_layouts_are_not_expected_to_compile(tmp_path):
+    test = f"import pytest\n@pytest.mark.layout\n{PASSES}"
+    finished = Project(tmp_path, {"conftest.py": OPT_IN, "test_it.py": test}).run("-n0", ".")
+    assert (finished.status, finished.results.warnings) == (0, []), str(finished)
 
 
 def test_a_run_that_compiles_gets_no_warning(tmp_path):

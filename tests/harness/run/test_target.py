@@ -37,10 +37,10 @@ def test_the_workers_stand_in_for_the_target_and_the_results_name_it(project, wa
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["--target=hopper"], "not 'hopper': sm_80"),
-        (["--target=sm_80", "--require-gpu"], "can't go with --require-gpu"),
-        (["--target=sm_80", "--sanitize=memcheck"], "can't go with --sanitize"),
+        (["--target=hopper", "."], "not 'hopper': sm_80"),
+        (["--target=sm_80", "--sanitize=memcheck", "."], "your own tests see no card"),
+        (["--target=sm_100a", "--require-gpu"], "no usable GPU: --target sm_100a"),
     ],
 )
 def test_what_cannot_be_is_refused(project, arguments, words):
-    project.run(*arguments, ".").assert_unable(words)
+    project.run(*arguments).assert_unable(words)
