@@ -97,7 +97,7 @@ LAYOUT_MUTANTS = [
             f"WGMMA's partition_{operand} has its values in the wrong order",
             wrapped(f"ThrMma.partition_{operand}", _wgmma_share_swapped),
             "tiling/test_partitions.py wgmma",
-            f"partition_{operand}: thread 0 has",
+            f"partition_{operand}-.*\nthread 0 has",
         )
         for operand in "AC"
     ),
