@@ -1,0 +1,1 @@
+"""Programs in the DSL's language, each held against CPython running the same source."""

@@ -1,0 +1,41 @@
+"""Every table of programs, and those of them that the default run tries."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from cutecheck.cases.language import bounds, carried, identifiers
+from cutecheck.cases.language.checks import ProgramsCase
+from cutecheck.cases.language.nestings import nestings
+from cutecheck.cases.language.program import Program
+from cutecheck.cases.language.regions import REGIONS, RUN_TIME
+from cutecheck.cases.language.written import SUBJECTS, written_programs
+from cutecheck.oracle.scalars.types import INTEGERS
+
+
+def table(name: str, programs: Callable[..., Iterable[Program]], *arguments: Any) -> ProgramsCase:
+    return ProgramsCase(None, name, partial(programs, *arguments))
+
+
+QUICK = [
+    *(table(f"nesting.two_deep.{kind}", nestings, kind, REGIONS, 2) for kind in REGIONS),
+    *(table(f"nesting.bare.{kind}", nestings, kind, REGIONS, 2, True) for kind in REGIONS),
+    *(table(f"nesting.three_deep.{kind}", nestings, kind, RUN_TIME, 3) for kind in RUN_TIME),
+    *(table(f"carried.types.{kind}", carried.carried_types, kind) for kind in RUN_TIME),
+    *(table(f"carried.counts.{kind}", carried.carried_counts, kind) for kind in RUN_TIME),
+    table("carried.chosen", carried.chosen_types),
+    *(table(f"bounds.{dtype}", bounds.bounds_of_type, dtype) for dtype in INTEGERS),
+    table("bounds.constant", bounds.constant_bounds),
+    table("bounds.unrolled", bounds.hinted_bounds),
+    table("bounds.overflowing", bounds.overflowing_steps),
+    table("bounds.index_arithmetic", bounds.index_arithmetic),
+    table("identifiers.plain", identifiers.identifiers),
+    table("identifiers.made_up", identifiers.made_up_identifiers),
+    *(table(f"forms.{subject}", written_programs, subject) for subject in SUBJECTS),
+]
+SLOW = [
+    *(table(f"nesting.three_deep_all.{kind}", nestings, kind, REGIONS, 3) for kind in REGIONS),
+    *(table(f"bounds.mixed.{dtype}", bounds.mixed_bounds, dtype) for dtype in INTEGERS),
+]
+TABLES = QUICK + SLOW
+QUICK_IDS = {case.id for case in QUICK}
