@@ -19,7 +19,7 @@ COMPILER_MODULE = "cutlass.base_dsl.compiler"
 
 
 def has_api(dotted_name: str) -> bool:
-    if dotted_name.endswith(".MmaFP8Op") and release().version.startswith("4.5."):
+    if dotted_name.endswith(".warp.MmaFP8Op") and release().version.startswith("4.5."):
         return not release().cuda.startswith("12.")  # that build has the name, and refuses every use
     try:
         pkgutil.resolve_name(dotted_name)

@@ -1,0 +1,1 @@
+"""Blackwell's instructions. Nothing here has run on such a card."""

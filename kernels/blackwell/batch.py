@@ -1,0 +1,43 @@
+"""Many variants of an instruction in one kernel, which is compiled and never launched.
+
+A variant's `issue` gives its instruction constants alone, so that every operand can be read from the PTX.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cutlass
+import cutlass.cute as cute
+
+from kernels.compat.blackwell import address_space
+
+
+def fixed_pointer(dtype: Any, address: int, space: str) -> cute.Pointer:
+    return cute.make_ptr(dtype, address, address_space(space), assumed_align=1024 if space == "smem" else 16)
+
+
+def number_words(registers: cute.Tensor, first: int) -> cute.Tensor:
+    words = cute.recast_tensor(registers, cutlass.Int32)
+    for index in range(cute.size(words)):
+        words[index] = first + index
+    return registers
+
+
+def keep_words(registers: cute.Tensor, mWords: cute.Tensor, first: int = 0) -> None:
+    words = cute.coalesce(cute.recast_tensor(registers, cutlass.Int32))
+    cute.make_tensor(mWords.iterator + first, words.layout).store(words.load())
+
+
+@dataclass(frozen=True)
+class Batch:
+    variants: tuple[Any, ...]
+
+    @cute.jit
+    def __call__(self, mWords: cute.Tensor) -> None:
+        self.kernel(mWords).launch(grid=(1, 1, 1), block=(128, 1, 1))
+
+    @cute.kernel
+    def kernel(self, mWords: cute.Tensor) -> None:
+        for index in cutlass.range_constexpr(len(self.variants)):
+            self.variants[index].issue(mWords)
+            cute.arch.sync_threads()  # in the PTX, it marks where a variant ends

@@ -1,0 +1,77 @@
+"""One variant of `tcgen05.mma` for a batch: some K blocks of a tile that is four deep."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cutlass
+import cutlass.cute as cute
+from cutlass.cute.nvgpu import tcgen05
+
+from kernels.blackwell.batch import fixed_pointer
+from kernels.blackwell.tcgen05_parts import Tcgen05Op, smem_atom
+from kernels.compat.blackwell import blackwell_type
+
+K_BLOCKS = 4
+# Between them, the tiles' addresses set every bit of a descriptor's start that their alignment leaves.
+TILE_STARTS = (0x15400, 0x2A800)
+NEXT_TILE = 0x8000  # bytes on to where a K of 96 goes on, after its line of 128 bytes
+D_COLUMN, SCALE_COLUMNS, METADATA_COLUMN = 256, (128, 160), 192  # A starts at 0
+
+
+@dataclass(frozen=True)
+class Tcgen05Variant:
+    op: Tcgen05Op
+    swizzles: tuple[str, str] = ("none", "none")
+    block: int | None = 0  # None is all of them, in one call
+    fields: tuple[tuple[str, Any], ...] = ()  # those of `tcgen05.Field` that are set
+
+    def layouts(self) -> dict[str, Any]:
+        mma, (m, n, k) = self.op.atom(), self.op.shape
+        layouts = {"A": mma.tv_layout_A, "B": mma.tv_layout_B, "C": mma.tv_layout_C}
+        layouts["D in tensor memory"] = mma.make_fragment_C(mma.partition_shape_C((m, n))).layout
+        for operand, name in enumerate("AB"):
+            if name == "A" and self.op.a_from == "tmem":
+                layouts["A in tensor memory"] = self.fragments(mma, 0).layout
+            elif k != 96:
+                tile = self.op.tile(operand, self.swizzles[operand], K_BLOCKS)
+                layouts |= {f"{name}'s tile": tile.outer, f"{name}'s swizzle": str(tile.inner)}
+        return layouts
+
+    def fragments(self, mma: cute.TiledMma, operand: int) -> cute.Tensor:
+        if operand == 0 and self.op.a_from == "tmem":
+            return mma.make_fragment_A(mma.partition_shape_A((self.op.shape[0], K_BLOCKS * self.op.shape[2])))
+        start = fixed_pointer(cutlass.Uint8, TILE_STARTS[operand], "smem")
+        return self.op.descriptors(
+            mma, operand, start, self.op.tile(operand, self.swizzles[operand], K_BLOCKS)
+        )
+
+    def wide_descriptor(self, operand: int) -> cute.Tensor:
+        """48 bytes of K do not divide a line, so the descriptor also says where the next line is."""
+        swizzle, rows = smem_atom(cutlass.Uint8, "k", "128B").inner, self.op.shape[operand] // self.op.ctas
+        starts = (TILE_STARTS[operand], TILE_STARTS[operand] + NEXT_TILE)
+        this, following = (cute.recast_ptr(fixed_pointer(cutlass.Uint8, x, "smem"), swizzle) for x in starts)
+        layout = cute.make_layout(((rows, 16), 1), stride=((128, 1), 0))
+        descriptor = tcgen05.make_umma_smem_desc(this + 48 * (self.block or 0), layout, "k", following)
+        return cute.make_tensor(descriptor, cute.make_layout(1, stride=0))
+
+    def issue(self, mWords: cute.Tensor) -> None:
+        mma, (m, n, k), block = self.op.atom(), self.op.shape, self.block or 0
+        accumulator = fixed_pointer(blackwell_type(self.op.types[2]), D_COLUMN, "tmem")
+        tD = cute.make_tensor(accumulator, mma.make_fragment_C(mma.partition_shape_C((m, n))).layout)
+        for name, value in self.fields:
+            mma.set(tcgen05.Field[name], value)
+        if self.op.scales:
+            dtype, factors = blackwell_type(self.op.scales[0]), k // self.op.scales[1]
+            # B's are those of the next block, so that the two ids differ.
+            mma.set(tcgen05.Field.SFA, fixed_pointer(dtype, SCALE_COLUMNS[0], "tmem") + factors * block)
+            mma.set(tcgen05.Field.SFB, fixed_pointer(dtype, SCALE_COLUMNS[1], "tmem") + factors * (block + 1))
+        if self.op.is_sparse:
+            metadata = fixed_pointer(cutlass.Uint8, METADATA_COLUMN, "tmem")
+            mma.set(tcgen05.Field.METADATA, metadata + max(4, k // 8) * block)
+        if k == 96:
+            in_tmem = self.op.a_from == "tmem"
+            tA = self.fragments(mma, 0)[None, 0, block] if in_tmem else self.wide_descriptor(0)
+            cute.mma_atom_call(mma, tD[None, 0, 0], tA, self.wide_descriptor(1), tD[None, 0, 0])
+        else:
+            tA, tB = (self.fragments(mma, operand)[None, None, self.block] for operand in (0, 1))
+            cute.gemm(mma, tD, tA, tB, tD)
