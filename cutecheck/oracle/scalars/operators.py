@@ -3,9 +3,10 @@
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
-from cutecheck.oracle.scalars.types import BOOLEAN, FLOAT32, Number, Type, UndefinedError, promoted
+from cutecheck.oracle.scalars.types import BOOLEAN, FLOAT32, INT32, Number, Type, UndefinedError, promoted
 
 # How `//` and `%` round: as run-time code does unless told otherwise, as Python does, or where both agree.
 Division = Literal["legacy", "python", "agreed"]
@@ -29,27 +30,20 @@ def result_type(symbol: str, a: Type, b: Type) -> Type:
         raise TypeError(f"{symbol} takes no {common}")
     if symbol in COMPARISONS:
         return BOOLEAN
+    if symbol in ("min", "max") and common is BOOLEAN:
+        return INT32
     return FLOAT32 if symbol == "/" and not common.is_float else common
 
 
 def binary(symbol: str, a: Type, x: Number, b: Type, y: Number, division: Division = "agreed") -> Number:
     common = promoted(a, b)
     x, y = x if a is common else common.convert(x), y if b is common else common.convert(y)
-    return result_type(symbol, a, b).convert(unrounded(symbol, common, x, y, division))
+    return result_type(symbol, a, b).convert(rule_of(symbol, division)(common, x, y))
 
 
-def unrounded(symbol: str, common: Type, x: Number, y: Number, division: Division) -> Number:
-    """A double is wide enough that rounding it again gives a narrower float's exact result."""
-    if symbol not in ("//", "%"):
-        return RULES[symbol](common, x, y)
-    if not common.is_float and (y == 0 or (x == common.lowest and y == -1)):
-        raise UndefinedError(f"{x} {symbol} {y} as {common}")
-    if division != "agreed":
-        return DIVISIONS[division, symbol](common, x, y)
-    legacy, python = (common.convert(DIVISIONS[way, symbol](common, x, y)) for way in ("legacy", "python"))
-    if not is_same(legacy, python):
-        raise UndefinedError(f"{x} {symbol} {y} is {legacy} at run time and {python} when folded")
-    return legacy
+def rule_of(symbol: str, division: Division) -> Rule:
+    """It does not round. A double is wide enough that rounding it again gives a narrower float's result."""
+    return partial(_divided, symbol, division) if symbol in ("//", "%") else RULES[symbol]
 
 
 def unary(symbol: str, a: Type, x: Any) -> Number:
@@ -63,6 +57,17 @@ def unary(symbol: str, a: Type, x: Any) -> Number:
 def is_same(x: Number, y: Number) -> bool:
     """The zeros differ, and every NaN is alike."""
     return (x == y and math.copysign(1, x) == math.copysign(1, y)) or (x != x and y != y)
+
+
+def _divided(symbol: str, division: Division, common: Type, x: Number, y: Number) -> Number:
+    if not common.is_float and (y == 0 or (x == common.lowest and y == -1)):
+        raise UndefinedError(f"{x} {symbol} {y} as {common}")
+    if division != "agreed":
+        return DIVISIONS[division, symbol](common, x, y)
+    legacy, python = (common.convert(DIVISIONS[way, symbol](common, x, y)) for way in ("legacy", "python"))
+    if not is_same(legacy, python):
+        raise UndefinedError(f"{x} {symbol} {y} is {legacy} at run time and {python} when folded")
+    return legacy
 
 
 def _quotient(common: Type, x: Number, y: Number) -> float:
@@ -88,6 +93,8 @@ def _python_division(divide: Callable[[Any, Any], Number]) -> Rule:
     def rule(common: Type, x: Number, y: Number) -> Number:
         if y == 0:
             raise UndefinedError("Python does not divide by zero")
+        if common.is_float and divide is operator.floordiv and 2 ** (common.precision - 2) < abs(x / y):
+            raise UndefinedError(f"{common} is too coarse for the steps of {x} // {y}")
         return divide(x, y)
 
     return rule
@@ -114,11 +121,13 @@ def _power(common: Type, x: Any, y: Any) -> Number:
         raise UndefinedError(f"{x} ** {y} is no finite real number") from error
 
 
-def _extreme(choose: Callable[..., Number]) -> Rule:
-    """IEEE 754's minimum and maximum: a NaN wins, and -0 lies below 0."""
-    return lambda _, x, y: (
-        math.nan if x != x or y != y else choose(x, y, key=lambda z: (z, math.copysign(1, z)))
-    )
+def _extreme(choose: Callable[[Any, Any], Number]) -> Rule:
+    def rule(common: Type, x: Number, y: Number) -> Number:
+        if x == y and not is_same(x, y):
+            raise UndefinedError("nothing says which of 0.0 and -0.0 is the smaller")
+        return math.nan if x != x or y != y else choose(x, y)
+
+    return rule
 
 
 def _plain(function: Callable[[Any, Any], Number]) -> Rule:

@@ -4,6 +4,9 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
+import ml_dtypes
+import numpy as np
+
 Number = int | float
 
 
@@ -24,6 +27,10 @@ class Type:
     @cached_property
     def is_float(self) -> bool:
         return self.precision > 0
+
+    @property
+    def storage(self) -> np.dtype:
+        return np.dtype(ml_dtypes.bfloat16 if self.name == "BFloat16" else self.name.lower())
 
     @cached_property
     def max_exponent(self) -> int:

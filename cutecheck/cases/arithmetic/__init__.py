@@ -1,0 +1,1 @@
+"""Operators and conversions, on every type and in every form."""

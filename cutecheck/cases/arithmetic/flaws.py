@@ -1,0 +1,195 @@
+"""A model of each known bug. A cell is excused only if it gives just what the model does."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cutecheck.oracle.scalars.columns import Column, Language, each_element
+from cutecheck.oracle.scalars.operators import Division
+from cutecheck.oracle.scalars.shapes import leaves
+from cutecheck.oracle.scalars.types import BOOLEAN, FLOAT32, INT32, INT64, TYPES, Type, UndefinedError
+
+BFLOAT16, UINT64 = TYPES["BFloat16"], TYPES["Uint64"]
+
+# By the name of its script in repro/: how a failure names the cause.
+CAUSES = {
+    "abs_of_unsigned_negates": "abs took an unsigned value as signed",
+    "bfloat16_with_int16_is_float16": "BFloat16 and a 16-bit integer were promoted to Float16",
+    "boolean_with_python_bool_is_int32": "a Python bool were no Boolean",
+    "integer_to_bfloat16_rounds_twice": "an integer were rounded to Float32 on its way to BFloat16",
+    "min_max_of_unsigned_constant_signed": "min and max compared as signed after an unsigned constant",
+    "pointer_forgets_unsigned": "a pointer's unsigned elements were signed",
+    "power_of_unsigned_signed": "** took an unsigned exponent as signed",
+    "signed_to_unsigned_zero_extends": "a signed value were widened to an unsigned type with zeros",
+    "tensor_integer_division_mistyped": "/ of integer tensors kept the integer type for its floats",
+    "tensor_integer_min_max_reduction_invalid": "integers were reduced with the floats' min and max",
+    "tensor_invert_loses_shape": "~ left a TensorSSA without its shape",
+    "tensor_min_max_drops_operands": "min and max of tensors stopped after two operands",
+    "tensor_min_max_scalar_refused": "min and max took a tensor for a scalar",
+    "tensor_reduce_every_mode_invalid": "a profile that keeps no mode left a vector of no dimensions",
+    "tensor_slice_index_row_major": "an index into a nested mode counted its last mode fastest",
+    "tensor_to_boolean_keeps_low_bit": "a tensor became Boolean by its lowest bit",
+    "uint64_constant_refused": "a Uint64 constant had to fit an Int64",
+    "zero_constants_share_sign": "0.0 and -0.0 were one constant",
+}
+
+
+class RefusalError(Exception):
+    """The bug refuses the whole cell. The message is a pattern for the DSL's."""
+
+
+class Flawed(Language):
+    """The language with the `active` bugs. It notes in `met` each bug that an expression comes near."""
+
+    def __init__(self, division: Division, active: Collection[str] = ()) -> None:
+        super().__init__(division)
+        self.active, self.met = active, set[str]()
+        self.has_literal = False
+        self.first_zeros: dict[Type, float] = {}
+
+    def has(self, bug: str) -> bool:
+        self.met.add(bug)
+        return bug in self.active
+
+    def operand(self, form: str, a: Column) -> Column:
+        self.has_literal |= form == "literal"
+        is_pointed_to = form == "pointed-to" and _is_unsigned(a.type)
+        return _as_signed(a) if is_pointed_to and self.has("pointer_forgets_unsigned") else a
+
+    def binary(self, symbol: str, a: Column, b: Column) -> Column:
+        are_booleans = a.type is b.type is BOOLEAN and not (a.shape or b.shape)
+        is_arithmetic = are_booleans and self.has_literal and symbol in ("+", "-", "*", "//", "%")
+        if is_arithmetic and self.has("boolean_with_python_bool_is_int32"):
+            a = self.to(a, INT32)
+        return super().binary(symbol, a, b)
+
+    def promoted(self, a: Type, b: Type) -> Type:
+        names = {a.name, b.name}
+        is_pair = names in ({"BFloat16", "Int16"}, {"BFloat16", "Uint16"})
+        if is_pair and self.has("bfloat16_with_int16_is_float16"):
+            return TYPES["Float16"]
+        return super().promoted(a, b)
+
+    def to(self, a: Column, target: Type) -> Column:
+        own, is_integer = a.type, not a.type.is_float and not a.is_constant
+        widens_to_unsigned = is_integer and own.signed and not target.signed and target.width > own.width
+        if widens_to_unsigned and self.has("signed_to_unsigned_zero_extends"):
+            a = super().to(a, TYPES[f"Uint{own.width}"])
+        if (
+            is_integer
+            and own.width > 16
+            and target is BFLOAT16
+            and self.has("integer_to_bfloat16_rounds_twice")
+        ):
+            a = super().to(a, FLOAT32)
+        if (
+            a.shape
+            and target is BOOLEAN
+            and own is not BOOLEAN
+            and self.has("tensor_to_boolean_keeps_low_bit")
+        ):
+            # A float becomes a signed integer of one bit.
+            low_bit = (lambda x: int(x <= -1) if -2 < x < 1 else None) if own.is_float else (lambda x: x & 1)
+            return replace(a, type=BOOLEAN, values=each_element(low_bit, a))
+        return super().to(a, target)
+
+    def emitted(self, a: Column) -> Column:
+        if a.is_constant and a.type.is_float and (zeros := [x for x in a.values.flat if x == 0]):
+            first = self.first_zeros.setdefault(a.type, zeros[0])
+            if repr(first) != repr(zeros[0]) and self.has("zero_constants_share_sign"):
+                a = replace(a, values=each_element(lambda x: x or first, a))
+        return super().emitted(a)
+
+    def apply(self, symbol: str, a: Column, b: Column) -> Column:
+        own, is_mixed = a.type, a.is_constant != b.is_constant
+        if symbol == "/" and (a.shape or b.shape) and not own.is_float:
+            self.refuse("tensor_integer_division_mistyped", f"a TensorSSA of {own} holds f32")
+        is_run_time = not (a.is_constant and b.is_constant)
+        if symbol == "**" and is_run_time and not own.signed and self.has("power_of_unsigned_signed"):
+            return Column(
+                own,
+                each_element(lambda x, y: _signed_power(own, x, y), *map(self.emitted, (a, b))),
+                a.shape or b.shape,
+            )
+        result = super().apply(symbol, a, b)
+        if symbol in ("min", "max") and is_mixed:
+            if a.is_constant and _is_unsigned(own) and self.has("min_max_of_unsigned_constant_signed"):
+                result = Language.to(self, super().apply(symbol, _as_signed(a), _as_signed(b)), own)
+            return self.without_large_constants(result, a, b)
+        return result
+
+    def logical(self, word: str, a: Column, b: Column) -> Column:
+        result = super().logical(word, a, b)
+        return self.without_large_constants(result, a, b) if a.is_constant != b.is_constant else result
+
+    def without_large_constants(self, result: Column, a: Column, b: Column) -> Column:
+        if result.type is UINT64 and self.has("uint64_constant_refused"):
+            is_large = (a if a.is_constant else b).values > INT64.largest
+            return replace(result, values=np.where(is_large, np.array("bad_cast", object), result.values))
+        return result
+
+    def unary(self, symbol: str, a: Column) -> Column:
+        if symbol == "~" and a.shape and not a.type.is_float:
+            self.refuse("tensor_invert_loses_shape", "the result is a bare")
+        if (
+            symbol == "abs"
+            and _is_unsigned(a.type)
+            and not a.is_constant
+            and self.has("abs_of_unsigned_negates")
+        ):
+            return Language.to(self, super().unary(symbol, _as_signed(a)), a.type)
+        return super().unary(symbol, a)
+
+    def extreme(self, symbol: str, columns: Sequence[Column]) -> Column:
+        tensors = sum(bool(column.shape) for column in columns)
+        if 0 < tensors < len(columns):
+            self.refuse("tensor_min_max_scalar_refused", "Unsupported DSL type: vector")
+        if tensors > 2 and self.has("tensor_min_max_drops_operands"):
+            columns = columns[:2]
+        return super().extreme(symbol, columns)
+
+    def index(self, a: Column, coordinate: Any) -> Column:
+        is_slice = isinstance(coordinate, tuple) and None in leaves(coordinate)
+        if is_slice and self.has("tensor_slice_index_row_major"):
+            coordinate = _row_major(a.shape, coordinate)
+        return super().index(a, coordinate)
+
+    def reduce(self, a: Column, kind: str, start: Column, profile: Any) -> Column:
+        result = super().reduce(a, kind, start, profile)
+        if isinstance(profile, tuple) and not result.shape:
+            self.refuse("tensor_reduce_every_mode_invalid", "destination type 'vector<\\w+>' is incompatible")
+        if kind in ("MIN", "MAX") and not a.type.is_float:
+            symptom = "ExecutionEngine|'llvm.intr.m..imum'" if result.shape else "unsupported reduction type"
+            self.refuse("tensor_integer_min_max_reduction_invalid", symptom)
+        return result
+
+    def refuse(self, bug: str, symptom: str) -> None:
+        if self.has(bug):
+            raise RefusalError(symptom)
+
+
+def _is_unsigned(own: Type) -> bool:
+    return not own.signed and own is not BOOLEAN
+
+
+def _as_signed(a: Column) -> Column:
+    return Language().to(a, TYPES[f"Int{a.type.width}"])
+
+
+def _row_major(shape: Any, coordinate: Any) -> Any:
+    if isinstance(coordinate, tuple):
+        return tuple(map(_row_major, shape, coordinate))
+    if coordinate is None:
+        return None
+    return np.ravel_multi_index(np.unravel_index(coordinate, leaves(shape)), leaves(shape), order="F")
+
+
+def _signed_power(own: Type, x: int, y: int) -> Any:
+    """With a negative exponent only 1 and -1 keep their magnitude."""
+    if y <= own.largest // 2 or x in (1, own.largest):
+        return own.convert(pow(x, y, 2**64))
+    if x == 0:
+        raise UndefinedError("it divides by zero")
+    return 0

@@ -1,0 +1,1 @@
+"""Operators and conversions on the DSL's numbers."""
