@@ -186,7 +186,7 @@ class Recorder:
         results.complete = not results.incomplete_reason
         results.stopped = not results.complete and bool(self.signal or self.stopped_by or stop)
         self.results = results = Asked().hold_against(results, status)  # a plugin may fail the run
-        may_compile = any(test.outcome != "not_run" and test.depth != "layout" for test in results.tests)
+        may_compile = any(test.outcome == "passed" and test.depth != "layout" for test in results.tests)
         if is_guest(self.config) and may_compile and not (scratch(self.config) / COMPILED).exists():
             self.warn(COMPILED_NOTHING)
         # A mistyped selection must not cost the user the results that the folder holds.
