@@ -46,12 +46,16 @@ def choose_job(arguments: list[str], env: list[str] | None, timeout: float | Non
 def check_as_run(arguments: Sequence[str]) -> tuple[dict[str, Any], "Resolved"]:
     """`run`'s own options, and its tests. What it would refuse is refused before anything is installed."""
     from cutecheck.cli.run import run
+    from cutecheck.releases.script import is_script
     from cutecheck.run import selection
 
     app = typer.Typer(add_completion=False)
     app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
     context = typer.main.get_command(app).make_context("cutecheck run", list(arguments))
-    return context.params, selection.resolve(context.args)
+    tests = selection.resolve(context.args)
+    if len(named := tests.options.file_or_dir) == 1 and is_script(named[0]):
+        raise UnableError(f"{named[0]} is a script, not a file of tests: give it to matrix or bisect, first")
+    return context.params, tests
 
 
 def _in_the_ledger(name: str) -> str:

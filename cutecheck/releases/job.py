@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from cutecheck.base.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
+from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
 from cutecheck.base.files import writable_folder
 from cutecheck.host.isolate import Ending, describe_status
 from cutecheck.releases.environments import Imported, WontImportError
@@ -24,7 +24,7 @@ from cutecheck.results.record import (
 )
 from cutecheck.results.report import write_outputs
 from cutecheck.results.verdict import Asked, judge
-from cutecheck.results.words import OUTCOME_WORDS
+from cutecheck.results.words import OUTCOME_WORDS, one_line
 from cutecheck.run.supervisor.commands import FOLDER, OTHER_FOLDER
 
 LOG = "run.log"
@@ -136,7 +136,10 @@ def _without_out(words: list[str]) -> list[str]:
 
 
 def _why_it_stopped(ending: Ending, log: Path) -> str:
-    said = reason_in_output(end_of(log)).removeprefix("cutecheck: ")
+    """A command that gives up says why last, after its own name."""
+    output = end_of(log)
+    _, is_named, refusal = f"\n{output}".rpartition("\ncutecheck: ")
+    said = one_line(refusal, 800) if is_named and ending.status == EXIT_UNABLE else reason_in_output(output)
     if said and ending.status > 0 and not ending.timed_out:
         return said
     return f"it ended with {ending.fault or describe_status(ending.status)}"

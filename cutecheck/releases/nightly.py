@@ -1,9 +1,12 @@
 """One night: the pinned and the newest release, each held against the last good night."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
 
 from cutecheck.base.errors import EXIT_CLEAN, EXIT_WRONG, UnableError
 from cutecheck.releases import index
@@ -22,7 +25,7 @@ SPARE_SECONDS = 1800  # for the benchmark, and for the hunt beyond its own: many
 @dataclass(frozen=True)
 class Plan:
     job: Job
-    whose: str  # the tests are
+    whose: str  # as `project.whose` names the tests
     pinned: Wanted
     newest: Wanted | None  # by default, the latest release of the pinned one's CUDA build
     prereleases: bool = False
@@ -101,6 +104,8 @@ class Night:
                 return
             print(f"{finding.title}: running {self.plan.whose}, in {folder}", flush=True)
             finding.results = self.plan.job.run(build, folder)
+            if isinstance(build, Installed) and not self.plan.newest:  # so there is an index to ask
+                finding.results.warnings += _yank_warnings(finding.results.environment)
             print(f"{finding.title}: {outcome(finding.results)}", flush=True)
             if self.plan.bench:
                 self._bench(finding, build, folder)
@@ -138,6 +143,12 @@ def _is_the_same(build: Build, pinned: Finding) -> bool:
         used = pinned.results.environment
         return (used.dsl, _cuda(used)) == (str(build.version), build.cuda)
     return build == pinned.build
+
+
+def _yank_warnings(used: Environment) -> list[str]:
+    with suppress(InvalidVersion):
+        return index.yank_warnings(Indexed(Version(used.dsl)))
+    return []
 
 
 def _cuda(used: Environment) -> int:

@@ -34,6 +34,11 @@ class Script(Job):
     def __post_init__(self) -> None:
         if self.path.suffix != ".py" and not os.access(self.path, os.X_OK):
             raise UnableError(f"{self.path} is neither a .py file nor executable")
+        # Python looks in a script's folder first.
+        if self.path.suffix == ".py" and (self.path.resolve().parent / "cutlass/__init__.py").exists():
+            raise UnableError(
+                f"the `cutlass` beside {self.path} would answer for every release: move the script"
+            )
 
     @property
     def path(self) -> Path:
@@ -79,7 +84,11 @@ def is_script(argument: str) -> bool:
         raise UnableError(f"{path} is not valid Python: {error}") from error
     nodes = list(ast.walk(module))
     tests = {node.name for node in nodes if isinstance(node, DEFINITIONS) and node.name.startswith(TESTS)}
-    if path.match("test_*.py") or path.match("*_test.py"):  # its tests may all be imported, or generated
+    imported = (node.asname or node.name for node in nodes if isinstance(node, ast.alias))
+    tests |= {name for name in imported if name.startswith(("test_", "Test"))}
+    if path.match("test_*.py") or path.match(
+        "*_test.py"
+    ):  # its tests may come by `import *`, or be generated
         return not tests and any(map(_acts, module.body))
     return tests <= {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
 

@@ -159,6 +159,7 @@ def test_a_release_is_good_only_if_what_failed_on_the_bad_one_passed(middle, ver
         ("test_it.py", "'Shared tests.'\nfrom shared import *\ntest_it = make()", False),
         ("test_it.py", "class Checks(unittest.TestCase):\n    def test_it(self): ...", False),
         ("test_it.txt", ">>> 1\n1", False),
+        ("checks.py", "from shared import test_it", False),
         ("check", "#!/bin/sh", True),
         ("it_test.py", "def test_it(): ...\ntest_it()", False),
         ("bug.py", "def test_it(): ...", False),
@@ -175,3 +176,12 @@ def test_the_ledger_is_found_from_any_folder(tmp_path, monkeypatch):
     assert choose_job([f"repro/{script.name}"], None, None)[0].path == script
     with pytest.raises(UnableError, match=r"repro/absent\.py"):
         choose_job(["repro/absent.py"], None, None)
+
+
+def test_a_script_is_refused_where_it_would_pass_without_trying_the_release(tmp_path):
+    script = str(write(tmp_path, {"bug.py": "def test(): ...\ntest()"}) / "bug.py")
+    with pytest.raises(UnableError, match="is a script"):
+        choose_job(["-q", script], None, None)
+    write(tmp_path, {"cutlass/__init__.py": ""})
+    with pytest.raises(UnableError, match="would answer for every release"):
+        choose_job([script], None, None)

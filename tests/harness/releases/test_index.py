@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from packaging.version import Version
-from support.fake_releases import dsl_files, publish, use_index, wheel, write
+from support.fake_releases import dsl_files, publish, use_index, wheel, write, yank
 
 from cutecheck.base.errors import UnableError
 from cutecheck.releases import index, installers, pip_settings
@@ -179,12 +179,7 @@ def test_a_release_that_is_yanked_after_its_install_gets_a_warning(shelf):
     publish(shelf, "5.0.0")
     installed("5.1.0")
     assert index.yank_warnings(parse("5.1.0")) == []
-    page = shelf / "nvidia-cutlass-dsl/index.html"
-    page.write_text(
-        page.read_text().replace(
-            '<a href="nvidia_cutlass_dsl-5.1', '<a data-yanked href="nvidia_cutlass_dsl-5.1'
-        )
-    )
+    yank(shelf, "5.1.0")
     with sandbox(parse("5.1.0"), {}) as box:
         assert "5.1.0 has been yanked" in box.environment.warnings[0]
     assert index.newest("", False) == Version("5.0.0")

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -22,6 +23,7 @@ from support.fake_releases import (
 )
 
 from cutecheck.base.errors import UnableError
+from cutecheck.plugin.fixtures import _export_command
 from cutecheck.releases.job import Job
 from cutecheck.releases.matrix import MOST_ROWS, exit_code, run_matrix, table
 from cutecheck.releases.names import parse, parse_list
@@ -206,3 +208,16 @@ def test_a_failures_commands_are_for_the_release_that_failed(shelf, tmp_path, mo
     Job().run(parse("5.1"), tmp_path / "cutecheck-rerun/5.1")
     assert test.rerun == "cutecheck matrix --dsl 5.1 --out cutecheck-rerun-2 id"
     assert test.repro == test.message.splitlines()[-1] == "cutecheck repro id -o bug_a_5.1.py --dsl 5.1"
+
+
+def test_repro_runs_on_the_release_that_it_is_given(tmp_path):
+    broken = dsl_folder(tmp_path / "dsl", source="raise OSError('the other release')")
+    done = cutecheck("repro", "any", "-o", "bug.py", "--dsl", broken, cwd=tmp_path)
+    assert done.returncode == 2 and "OSError: the other release" in done.stderr
+
+
+def test_each_failure_has_a_script_name_of_its_own():
+    names = ["test_ptx[a.b]", "test_ptx[a-b]", f"test_ptx[{'x' * 300}/ $y]"]
+    commands = [_export_command(SimpleNamespace(name=name, nodeid=f"t.py::{name}")) for name in names]
+    scripts = {shlex.split(command)[-1] for command in commands}
+    assert len(scripts) == 3 and all(re.fullmatch(r"bug_ptx_\w{1,70}\.py", script) for script in scripts)

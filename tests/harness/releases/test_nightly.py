@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import pytest
 from support.fake_library import FILES, MISCOMPILES, WORKS, files_in, library
-from support.fake_releases import cutecheck, dsl_folder, lacking, publish, results, use_index, write
+from support.fake_releases import cutecheck, dsl_folder, lacking, publish, results, use_index, write, yank
 from support.sample_results import timed
 
 from cutecheck.base.errors import UnableError
@@ -313,3 +313,13 @@ def test_a_project_goes_by_its_name_or_else_its_folder(tmp_path):
 def test_a_night_in_the_wrong_folder_does_not_run_the_suite(tmp_path, out):
     done = cutecheck("nightly", f"--out={out}", "tests", cwd=tmp_path)
     assert done.returncode == 2 and "has no folder tests" in done.stderr and not out.exists()
+
+
+def test_an_installed_release_that_is_yanked_gets_a_warning(shelf, out):
+    publish(shelf, "5.0.0")
+    publish(shelf, "5.1.0")
+    yank(shelf, "5.0.0")
+    job = CannedJob({"installed": results(a="passed"), "5.1.0": results("5.1.0", a="passed")})
+    with open_archive(out) as archive:
+        assert run_night(Plan(job, SUITE, parse("installed"), None), archive) == 0
+    assert "5.0.0 has been yanked" in (out / "report.html").read_text()

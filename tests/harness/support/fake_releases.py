@@ -61,6 +61,11 @@ def publish(index, version, source="", requires=()):
     return wheel(index, "nvidia-cutlass-dsl", version, dsl_files(version, source=source), requires)
 
 
+def yank(index, version):
+    page, link = index / "nvidia-cutlass-dsl/index.html", f'href="nvidia_cutlass_dsl-{version}-'
+    page.write_text(page.read_text().replace(link, f"data-yanked {link}"))
+
+
 def use_index(monkeypatch, folder):
     """An empty local index that only pip's settings name, and empty caches."""
     for name in [name for name in os.environ if name.startswith(("PIP_", "UV_"))]:
