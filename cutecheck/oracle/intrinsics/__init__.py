@@ -1,0 +1,1 @@
+"""What single instructions and mathematical functions give, in Python's own numbers."""

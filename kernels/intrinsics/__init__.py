@@ -1,0 +1,1 @@
+"""Calls of `cute.arch` and `cute.math`, many to a kernel."""
