@@ -1,5 +1,6 @@
 """`cutecheck repro`: the ids that it takes, the files that it leaves, and what it lifts."""
 
+import builtins
 import dataclasses
 import os
 import re
@@ -19,7 +20,7 @@ from cutecheck.cases.mma.wgmma import WGMMA_CASES, WgmmaCase
 from cutecheck.check.build import signature
 from cutecheck.check.tables import table_source
 from cutecheck.export import script_for
-from cutecheck.export.lift import Lifted
+from cutecheck.export.lift import Lifted, used_names
 from cutecheck.export.prune import pruned_kernel
 from cutecheck.host import dsl
 from cutecheck.host.release import release
@@ -145,8 +146,9 @@ def test_every_sort_of_test_has_a_script_that_is_whole_and_stands_alone(tmp_path
     for script in scripts:
         assert imported_by(script) - sys.stdlib_module_names <= {"cutlass", "torch", *OPTIONAL}, script.name
         assert read_entry(script).title
-    undefined = [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "--no-cache", tmp_path]
-    assert subprocess.run(undefined).returncode == 0
+        assert set(used_names(script.read_text(), unbound_only=True)) <= {*dir(builtins), "__file__"}, (
+            script.name
+        )
 
 
 def test_a_table_is_written_as_source_for_its_very_values():

@@ -67,6 +67,7 @@ def test_the_manuals_kind_of_check_gets_its_test_its_script_and_its_row(tmp_path
 
 
 def test_the_wheel_holds_one_package_and_runs_in_an_empty_folder(tmp_path):
+    pytest.importorskip("hatchling", reason="building the wheel needs the `dev` extra")
     python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=SUITE_ROOT)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
