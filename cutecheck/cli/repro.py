@@ -1,5 +1,6 @@
 """`cutecheck repro`."""
 
+import os
 import shlex
 import tempfile
 from pathlib import Path
@@ -9,6 +10,8 @@ import typer
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import write_atomically
+from cutecheck.host.gpu import TARGET_VARIABLE, machine
+from cutecheck.host.targets import choose_target
 from cutecheck.ledger.entries import Entry
 
 ISSUE_LIMIT = 65_536  # characters in the body of a GitHub issue
@@ -31,6 +34,9 @@ def repro(
     dsl: Annotated[
         str | None, typer.Option(metavar="RELEASE", help="Write it for this release, named as for `matrix`.")
     ] = None,
+    target: Annotated[
+        str | None, typer.Option(metavar="ARCH", help="The target that the run was given with --target.")
+    ] = None,
 ) -> None:
     """Write one test as a standalone script, for an upstream issue.
 
@@ -43,8 +49,12 @@ def repro(
         raise UnableError(f"{output} is not a file: name the script itself, such as bug.py")
     if output.exists() and not force:
         raise UnableError(f"{output} exists: name another file, or replace it with --force")
+    if target is not None and dsl is None:
+        os.environ[TARGET_VARIABLE] = choose_target(target)
+        machine.cache_clear()
     if dsl is not None:
-        options = [f"--known={folder}" for folder in known or []] + [f"--data={data}"] * (data is not None)
+        options = [f"--known={folder}" for folder in known or []]
+        options += [f"--{name}={x}" for name, x in (("data", data), ("target", target)) if x is not None]
         return _write_on(dsl, [test_id, f"--output={output}", "--force", *options], output)
     tested = find_test(test_id, known or [])
     if isinstance(tested, Entry) and data is not None:

@@ -12,6 +12,7 @@ import pytest
 from cutecheck.base.paths import SUITE_ROOT, cache_home
 from cutecheck.check.cache import KernelCache
 from cutecheck.host import fingerprint
+from cutecheck.host.gpu import machine
 from cutecheck.plugin.known_bugs import expect, is_present
 from cutecheck.plugin.markers import check_of, parameter
 from cutecheck.run.sanitizer import attach
@@ -110,7 +111,8 @@ def _export_command(item: pytest.Item, *options: str) -> str:
     """The script is named after the test, so that those of two failures can lie side by side."""
     words = re.findall(r"[^\W_]+", item.name.removeprefix("test_"))
     script = f"bug_{'_'.join(words)[:60]}_{zlib.crc32(item.nodeid.encode()) % 0x10000:04x}.py"
-    return shlex.join(["cutecheck", "repro", item.nodeid, *options, "-o", script])
+    target = ["--target", machine().stands_in_for] if item.config.option.cutecheck_target else []
+    return shlex.join(["cutecheck", "repro", item.nodeid, *target, *options, "-o", script])
 
 
 def _guard_bytes() -> int:

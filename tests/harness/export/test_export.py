@@ -9,7 +9,7 @@ import sys
 
 import numpy as np
 import pytest
-from support.exported import MMA_SYNC, ONE_OF_EACH_KERNEL, WGMMA, script_of
+from support.exported import MMA_SYNC, ONE_OF_EACH_KERNEL, WGMMA, run_script, script_of
 from support.imports import imported_by
 
 from cutecheck.base.errors import UnableError
@@ -82,6 +82,14 @@ def test_a_relative_id_of_a_full_run_takes_its_data_and_replaces_a_file_when_tol
         re.findall(r"^    \('(\w+)', \(9, 0\)", script.read_text(), re.M) == ["wide"]
         and read_entry(script).gpu == "sm_90a"
     )
+
+
+def test_a_script_is_for_the_target_of_its_run(repro, tmp_path):
+    test = "tests/mma_sync/test_universal.py::test_ptx[fma.m1n1k1.f16]"
+    assert repro(test, "--target", "sm_100a", "-o", "bug.py").returncode == 0
+    text = (tmp_path / "bug.py").read_text()
+    assert "TARGET = 'sm_100a'" in text and "fma.rn.f32.f16" in text
+    assert run_script(text, tmp_path).status == 0
 
 
 def test_a_ledger_test_gives_its_own_script(repro, tmp_path):

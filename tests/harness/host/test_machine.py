@@ -8,10 +8,14 @@ import pytest
 from cuda.bindings import driver as real
 
 from cutecheck.base.errors import UnableError
+from cutecheck.base.targets import REQUIREMENTS
 from cutecheck.host import dsl, gpu
 from cutecheck.host.driver import Card
 from cutecheck.host.release import Release
 from cutecheck.host.targets import choose_target
+from cutecheck.standalone.as_ptx import embed_ptx
+from cutecheck.standalone.controls import launch_idle
+from cutecheck.standalone.tensors import compile_kernel
 
 
 def stand_in(capability=(9, 0), status=0, version=13000, mode=0, cards=1):
@@ -97,6 +101,25 @@ def test_a_case_is_compiled_for_the_machines_target_if_that_has_its_instructions
 def test_thor_has_the_name_that_the_dsls_build_knows(monkeypatch, capability, build, spelling):
     monkeypatch.setattr(dsl, "release", lambda: Release("4.9.0", build, None))
     assert dsl.spelled_target(Card("Thor", capability).target) == spelling
+
+
+@pytest.mark.parametrize(
+    ("target", "runs"),
+    [("sm_80", "sm_80"), ("sm_89", "sm_80 sm_89"), ("sm_90", ""), ("sm_90a", ""), ("sm_100a", "")],
+)
+def test_a_later_card_runs_just_what_the_target_has(machine_with, monkeypatch, target, runs):
+    monkeypatch.setenv(gpu.TARGET_VARIABLE, target)
+    hopper = machine_with(stand_in())
+    assert [marker for marker in REQUIREMENTS if not hopper.lacks(marker)] == runs.split()
+
+
+def test_the_driver_is_given_ptx_in_place_of_a_cubin(tmp_path):
+    if reason := dsl.why_ptx_cannot_run():
+        pytest.skip(reason)
+    compiled, ptx = compile_kernel(launch_idle, [], "sm_80", str(tmp_path))
+    embed_ptx(compiled, ptx)
+    exported = dsl.export_object(compiled)
+    assert ptx.rstrip("\0").encode() + b"\0" in exported and exported.count(b"\x7fELF") == 1
 
 
 def test_a_target_is_read_as_meant():
