@@ -1,0 +1,1 @@
+"""The pipelines of `cutlass.pipeline`: their states, their barriers, and the data that they pass."""

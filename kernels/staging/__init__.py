@@ -1,0 +1,1 @@
+"""Tiles passed between warps and blocks through the classes of `cutlass.pipeline`."""
