@@ -48,9 +48,12 @@ def _test_case(test: TestResult, results: Results) -> Element:
 def _errors(results: Results) -> list[Element]:
     """Whatever kept tests from reporting. Without these, a run that was cut short would look clean."""
     errors = [_error(error.where, error.reason, error.message) for error in results.errors]
-    errors += [_error(test_id, "collected, but never reported") for test_id in results.missing]
+    # After -x or a signal, an error for each test that was not reached would bury the failure.
+    unreached, lost = (results.missing, []) if results.stopped else ([], results.missing)
+    errors += [_error(test_id, "collected, but never reported") for test_id in lost]
     if not results.complete:
-        errors.append(_error("cutecheck::run", f"the run is incomplete: {results.incomplete_reason}"))
+        why = f"the run is incomplete: {results.incomplete_reason}"
+        errors.append(_error("cutecheck::run", why, "\n".join(f"not reached: {name}" for name in unreached)))
     elif not errors and (gap := judge(results).gap):
         errors.append(_error("cutecheck::run", gap))
     return errors

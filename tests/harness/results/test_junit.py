@@ -59,6 +59,10 @@ def test_it_has_the_shape_of_pytests_own(tmp_path):
         (run(case("a"), complete=False, incomplete_reason="Ctrl-C"), "the run is incomplete: Ctrl-C"),
         (run(case("a"), errors=[LoadError("conftest.py", "ImportError: x")]), "ImportError: x"),
         (run(case("a"), missing=["test_x.py::test_lost"]), "collected, but never reported"),
+        (
+            run(complete=False, incomplete_reason="-x", stopped=True, missing=[*"ab"]),
+            "the run is incomplete: -x",
+        ),
         (run(), "no test ran: none was selected"),
         (run(case("a", "not_run", "no GPU")), "no test ran: no GPU"),
     ],
