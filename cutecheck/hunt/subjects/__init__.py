@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cutecheck.hunt.choices import RandomChoices
-from cutecheck.hunt.findings import CRASH, REFUSED
+from cutecheck.hunt.findings import CRASH, REFUSED, REJECTED
 
 if TYPE_CHECKING:
     from cutecheck.hunt.method import Method
@@ -45,6 +45,7 @@ SUBJECTS = {
         Subject("run-time", "algebra:RUN_TIME", share=4, pace=50, needs="host"),
         Subject("mma", "partitions:MMA", share=1, pace=30, refusal=CRASH),
         Subject("copy", "partitions:COPY", share=1, pace=30, refusal=CRASH),
+        Subject("tensors", "tensors:TENSORS", share=3, pace=50, needs="host", refusal=REJECTED),
         Subject("pipeline", "pipelines:PIPELINE", share=9, pace=1, needs="sm_90a"),
     )
 }

@@ -1,0 +1,1 @@
+"""Tensors, pointers, copies and the helpers on layouts."""

@@ -1,0 +1,10 @@
+"""The layout algebra with run-time extents and swizzles, and on inputs that break its rules."""
+
+from cutecheck.cases.selecting import each
+from cutecheck.cases.tensors.algebra import ALGEBRA
+from cutecheck.cases.tensors.checks import OnHost, claims_case
+
+
+@each(OnHost, [claims_case(name, "layout algebra", table) for name, table in ALGEBRA.items()])
+def test_host(check, verify):
+    verify(check)
