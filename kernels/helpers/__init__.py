@@ -1,0 +1,1 @@
+"""Uses of the helpers in `cutlass.utils`: tile schedulers, and the layouts and atoms that they choose."""
