@@ -3,9 +3,12 @@
 import ctypes
 import itertools
 import math
+import shlex
 import struct
+import tempfile
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import cutlass
@@ -82,25 +85,28 @@ def rows_by_constants(operands: Sequence[Given]) -> list[list[int]]:
     return list(groups.values())
 
 
-def run_expressions(kernel: Expressions, memory: bytearray, rows: int, target: str, options: str) -> None:
-    """With no target it runs on the host."""
-    if target:
-        import torch
-
-        on_device = torch.frombuffer(memory, dtype=torch.uint8).cuda()
-        pointer = make_ptr(cutlass.Int8, on_device.data_ptr(), cute.AddressSpace.gmem, assumed_align=16)
-        cute.compile(kernel, pointer, rows, options=f"--gpu-arch {target} {options}")(pointer, rows)
-        torch.frombuffer(memory, dtype=torch.uint8).copy_(on_device)
-    else:
-        pointer = make_ptr(
-            cutlass.Int8, ctypes.addressof(ctypes.c_char.from_buffer(memory)), assumed_align=16
-        )
-        function = cute.compile(kernel.on_host, pointer, 0, options=options)
-        for row in range(rows):
-            function(pointer, row)
+def run_on_host(kernel: Expressions, memory: bytearray, options: str = "") -> None:
+    pointer = make_ptr(cutlass.Int8, ctypes.addressof(ctypes.c_char.from_buffer(memory)), assumed_align=16)
+    function = cute.compile(kernel.on_host, pointer, 0, options=options)
+    for row in range(len(memory) // kernel.record_bytes):
+        function(pointer, row)
 
 
-def evaluate_cells(cells: Sequence[Any], target: str = "", options: str = "") -> list[Given | str]:
+def run_in_kernel(kernel: Expressions, memory: bytearray, options: str, load: Any = None) -> None:
+    """`load` makes a function of the code and the PTX, if they are for another card."""
+    import torch
+
+    on_device, rows = torch.frombuffer(memory, dtype=torch.uint8).cuda(), len(memory) // kernel.record_bytes
+    pointer = make_ptr(cutlass.Int8, on_device.data_ptr(), cute.AddressSpace.gmem, assumed_align=16)
+    with tempfile.TemporaryDirectory() as folder:
+        options += f" --keep-ptx --dump-dir {shlex.quote(folder)}"
+        function = cute.compile(kernel, pointer, rows, options=options)
+        function = load(function, next(Path(folder).glob("*.ptx")).read_text()) if load else function
+    function(pointer, cutlass.Int32(rows))
+    torch.frombuffer(memory, dtype=torch.uint8).copy_(on_device)
+
+
+def evaluate_cells(cells: Sequence[Any], run: Any) -> list[Given | str]:
     """A cell is its source, its operands and its result's size. Its answer is a result, or a refusal."""
     groups = [rows_by_constants(operands) for _, operands, _ in cells]
     records, steps = Records(max(map(len, itertools.chain(*groups)))), []
@@ -115,7 +121,7 @@ def evaluate_cells(cells: Sequence[Any], target: str = "", options: str = "") ->
             steps.append(Step(source, arguments, records.reserve(8 * room), room))
     kernel, memory = Expressions(tuple(steps), records.record_bytes), records.image()
     with warnings.catch_warnings(action="ignore"):
-        run_expressions(kernel, memory, records.count, target, options)
+        run(kernel, memory)
 
     outcomes = iter(zip(steps, kernel.traced, strict=True))
     return [gathered_result(records, memory, [(rows, *next(outcomes)) for rows in own]) for own in groups]

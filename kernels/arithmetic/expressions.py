@@ -129,9 +129,9 @@ class Record:
 
 @dataclass(frozen=True)
 class Expressions:
-    steps: tuple[Step, ...]
+    steps: tuple[Step, ...] = field(repr=False)  # the DSL names a kernel by its repr, and refuses a `*`
     record_bytes: int
-    traced: list[Traced] = field(default_factory=list, compare=False)  # one for each step, after a compile
+    traced: list[Traced] = field(default_factory=list, repr=False, compare=False)  # after a compile
 
     def trace(self, memory: Any, row: Any) -> None:
         record = Record((memory + row * self.record_bytes).align(16))

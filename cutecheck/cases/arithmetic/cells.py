@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from cutecheck.cases.arithmetic.flaws import CAUSES, Flawed, RefusalError
+from cutecheck.cases.arithmetic.flaws import CAUSES, HIDDEN_IN_KERNELS, Flawed, RefusalError
 from cutecheck.check.claim import ExpectedBug, Part
 from cutecheck.oracle.scalars.columns import Column
 from cutecheck.oracle.scalars.edges import edges
 from cutecheck.oracle.scalars.operators import Division
 from cutecheck.oracle.scalars.reading import meaning
 from cutecheck.oracle.scalars.shapes import size
-from cutecheck.oracle.scalars.types import TYPES, Number, Type
+from cutecheck.oracle.scalars.types import FLOATS, TYPES, Number, Type
 from cutecheck.standalone.cells import KNOWN_WHILE_TRACING, Given, cell_fault, rows_by_constants
 
 Row = tuple[Any, ...]
@@ -63,6 +63,7 @@ class Plan:
     cell: Cell
     rows: Sequence[Row]
     division: Division
+    on_host: bool
 
     @cached_property
     def operands(self) -> list[Given]:
@@ -97,6 +98,10 @@ class Plan:
         return self.outcomes.get(())
 
     @property
+    def room(self) -> int:
+        return size(self.right.shape) if self.right else 1
+
+    @property
     def slack(self) -> float:
         if not self.right or not re.search(r"\*\*|pow", self.cell.source):
             return 0
@@ -117,24 +122,29 @@ class Plan:
     def judge(self, got: Given | str) -> Part:
         if isinstance(got, str) and self.cell.refusal == "allowed":
             return Part(self.cell.name)
+        if isinstance(got, Given) and got.form == "constant" and got.dtype in map(str, FLOATS):
+            narrow = TYPES[got.dtype].convert  # a folded float is a double until it meets run-time code
+            got = got._replace(rows=[x if isinstance(x, str) else narrow(x) for x in got.rows])
+        causes: Sequence[str] = ()
         if fault := cell_fault(self.operands, got, self.right, self.slack):
             causes = next((some for some, outcome in self.outcomes.items() if self.is_like(got, outcome)), ())
             fault += "".join(f", as if {CAUSES[bug]}" for bug in causes)
-        return Part(self.cell.name, fault, [ExpectedBug(bug, re.escape(CAUSES[bug])) for bug in self.bugs])
+        expected = [bug for bug in self.bugs if self.on_host or bug in causes or bug not in HIDDEN_IN_KERNELS]
+        return Part(self.cell.name, fault, [ExpectedBug(bug, re.escape(CAUSES[bug])) for bug in expected])
 
 
 def planned(cell: Cell, division: Division, on_host: bool) -> Plan:
     pools = [_pool(x, cell) for x in cell.arguments]
     if not cell.is_elementwise:
         columns = map(_drawn, cell.arguments, pools, "abc")
-        return _sifted(Plan(cell, list(zip(*columns, strict=True)), division), on_host)
+        return _sifted(Plan(cell, list(zip(*columns, strict=True)), division, on_host))
     scalars = replace(cell, arguments=tuple(replace(x, shape=None) for x in cell.arguments))
-    plan = _sifted(Plan(scalars, list(itertools.product(*pools)), division), on_host)
+    plan = _sifted(Plan(scalars, list(itertools.product(*pools)), division, on_host))
     if plan.rows and cell.traces and len(groups := rows_by_constants(plan.operands)) > cell.traces:
         is_folded = all(x.form in KNOWN_WHILE_TRACING for x in cell.arguments) and len(pools) > 1
         chosen = random.Random(cell.name).sample(groups, cell.traces) if is_folded else groups[: cell.traces]
-        plan = Plan(scalars, [plan.rows[row] for group in chosen for row in group], division)
-    return plan if scalars == cell else Plan(cell, _in_lanes(cell.arguments, plan.rows), division)
+        plan = Plan(scalars, [plan.rows[row] for group in chosen for row in group], division, on_host)
+    return plan if scalars == cell else Plan(cell, _in_lanes(cell.arguments, plan.rows), division, on_host)
 
 
 def _pool(argument: Argument, cell: Cell) -> Sequence[Number]:
@@ -152,11 +162,11 @@ def _drawn(argument: Argument, pool: Sequence[Number], name: str) -> list[Any]:
     return [tuple(row) if argument.shape else row[0] for row in rows]
 
 
-def _sifted(plan: Plan, on_host: bool) -> Plan:
+def _sifted(plan: Plan) -> Plan:
     """Without the rows that have no one right result."""
     results = [outcome for outcome in plan.outcomes.values() if isinstance(outcome, Given)]
     unfit = {row for result in results for row in _rows_where(result, lambda x: x is None)}
-    if on_host and "BFloat16" in plan.cell.name:  # some CPUs flush its subnormals as they convert
+    if plan.on_host and "BFloat16" in plan.cell.name:  # some CPUs flush its subnormals as they convert
         for given in [*plan.operands, *results]:
             unfit |= _rows_where(given, lambda x: isinstance(x, float) and 0 < abs(x) <= SMALLEST_NORMAL)
         if "//" in plan.cell.source:  # the quotient before it is floored would be one

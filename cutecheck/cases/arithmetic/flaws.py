@@ -34,6 +34,8 @@ CAUSES = {
     "uint64_constant_refused": "a Uint64 constant had to fit an Int64",
     "zero_constants_share_sign": "0.0 and -0.0 were one constant",
 }
+# For some targets NVVM makes one instruction of the two conversions, which is right.
+HIDDEN_IN_KERNELS = ("integer_to_bfloat16_rounds_twice",)
 
 
 class RefusalError(Exception):
@@ -161,7 +163,11 @@ class Flawed(Language):
         if isinstance(profile, tuple) and not result.shape:
             self.refuse("tensor_reduce_every_mode_invalid", "destination type 'vector<\\w+>' is incompatible")
         if kind in ("MIN", "MAX") and not a.type.is_float:
-            symptom = "ExecutionEngine|'llvm.intr.m..imum'" if result.shape else "unsupported reduction type"
+            symptom = (
+                "ExecutionEngine|NVVM backend compilation failed"
+                if result.shape
+                else "unsupported reduction type"
+            )
             self.refuse("tensor_integer_min_max_reduction_invalid", symptom)
         return result
 

@@ -2,30 +2,27 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from cutecheck.base.errors import UnableError
 from cutecheck.cases.arithmetic.cells import Cell, Plan, planned
+from cutecheck.cases.arithmetic.exporting import cells_script
 from cutecheck.cases.arithmetic.limits import fits_host, is_in_release
 from cutecheck.check.case import Case
-from cutecheck.check.claim import Check, Evidence, Part
-from cutecheck.check.kinds.values import gpu_control
+from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
-from cutecheck.check.script import Script, api_control
+from cutecheck.check.script import Script
 from cutecheck.check.workbench import Workbench
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
+from cutecheck.host.release import release
 from cutecheck.oracle.scalars.operators import Division
-from cutecheck.oracle.scalars.shapes import size
-from cutecheck.oracle.scalars.types import TYPES
-from cutecheck.standalone.cells import Given, cell_fault, evaluate_cells
-from cutecheck.standalone.controls import card_and_target, launch_idle
-from cutecheck.standalone.tensors import compile_kernel
+from cutecheck.standalone.as_ptx import loaded_as_ptx
+from cutecheck.standalone.cells import evaluate_cells, run_in_kernel, run_on_host
 
 CELLS_A_COMPILE = 200
-ROWS_A_SCRIPT = 1500
 
 
 @dataclass(frozen=True)
@@ -62,98 +59,55 @@ class CellsCheck(Check):
     case: Table
 
     @abstractmethod
-    def answers(self, cells: Sequence[Cell]) -> list[Any]: ...
+    def answers(self, cells: Sequence[Cell]) -> list[Any]:
+        """What `judged` gives, but that a cell which breaks its compile gets a `Broken`."""
 
-    @property
-    def on_host(self) -> bool:
-        return self.depth == "host"
+    @abstractmethod
+    def runner(self) -> "partial[None]":
+        """The function of `standalone.cells` that compiles and runs, with its options."""
 
     def cells(self) -> list[Cell]:
-        return [x for x in self.case.cells() if is_in_release(x) and (fits_host(x) or not self.on_host)]
+        return [x for x in self.case.cells() if is_in_release(x) and (self.depth != "host" or fits_host(x))]
 
     def plan(self, cell: Cell) -> Plan:
-        return planned(cell, self.case.division, self.on_host)
+        return planned(cell, self.case.division, self.depth == "host")
 
     def attempt(self, workbench: Workbench) -> Evidence:
-        shared = [cell for cell in self.cells() if not cell.is_alone]
-        batches = [
-            shared[start : start + CELLS_A_COMPILE] for start in range(0, len(shared), CELLS_A_COMPILE)
-        ]
+        cells = self.cells()
+        if not cells:
+            raise NotTriedError(f"DSL {release().version} has none of these operations")
+        shared = [cell for cell in cells if not cell.is_alone]
+        batches = [shared[at : at + CELLS_A_COMPILE] for at in range(0, len(shared), CELLS_A_COMPILE)]
         compared, parts = 0, []
-        for batch in [*batches, *([cell] for cell in self.cells() if cell.is_alone)]:
+        for batch in [*batches, *([cell] for cell in cells if cell.is_alone)]:
             for cell, answer in zip(batch, self.answers(batch), strict=True):
-                part, count = self.unanswered(cell, answer) if isinstance(answer, Broken) else answer
+                part, count = (self.unanswered(cell, answer), 1) if isinstance(answer, Broken) else answer
                 parts.append(part)
                 compared += count
         return Evidence(compared, parts=parts)
 
-    def judged(self, cells: Sequence[Cell], target: str = "") -> list[tuple[Part, int]]:
+    def judged(self, cells: Sequence[Cell]) -> list[tuple[Part, int]]:
         """Each cell's verdict, and how many values it rests on."""
         plans = list(map(self.plan, cells))
-        answers = evaluate_cells(list(map(_request, plans)), target, self.case.options)
-        return [
-            (plan.judge(_narrowed(got)), len(plan.rows) * _room(plan))
-            for plan, got in zip(plans, answers, strict=True)
-        ]
+        answers = evaluate_cells([(x.cell.source, x.operands, x.room) for x in plans], self.runner())
+        return [(x.judge(got), len(x.rows) * x.room) for x, got in zip(plans, answers, strict=True)]
 
-    def unanswered(self, cell: Cell, broken: Broken) -> tuple[Part, int]:
+    def unanswered(self, cell: Cell, broken: Broken) -> Part:
         """A crash is never a refusal."""
-        return Part(cell.name, broken.message) if broken.is_crash else self.plan(cell).judge(
-            broken.message
-        ), 1
+        return Part(cell.name, broken.message) if broken.is_crash else self.plan(cell).judge(broken.message)
 
     def script(self, data: str | None) -> Script:
-        plans, remark = self.plans_to_export(data)
-        target = '""' if self.on_host else "TARGET"
-        evaluate = f"evaluate_cells([(source, operands, room)], {target}, {self.case.options!r})[0]"
-        return Script(
-            title=f"{data or self.case.id} is wrong {'on the host' if self.on_host else 'in a kernel'}",
-            remarks=["Control: an Int32 is loaded and stored.", remark],
-            helpers=[
-                evaluate_cells,
-                cell_fault,
-                *([] if self.on_host else [compile_kernel, launch_idle, card_and_target]),
-            ],
-            constants=[
-                *([] if self.on_host else ["CARD, TARGET = card_and_target()"]),
-                "nan, inf = math.nan, math.inf",
-                "CELLS = [  # the source, the operands a, b and c, the right result, its size, its slack",
-                *map(_cell_source, plans),
-                "]",
-            ],
-            control=[
-                *([] if self.on_host else gpu_control(self.case.needs)),
-                *api_control(self.case),
-                'seven = Given("run-time", "Int32", None, [7])',
-                f'assert evaluate_cells([("a", [seven], 1)], {target}) == [seven]',
-            ],
-            subject=[
-                "for source, operands, right, room, slack in CELLS:",
-                f"    if fault := cell_fault(operands, {evaluate}, right, slack):",
-                '        fault = f"{source} of {[x.dtype for x in operands]}: {fault}"',
-                "        break",
-            ],
-            gpu="none" if self.on_host else self.case.needs,
-        )
-
-    def plans_to_export(self, data: str | None) -> tuple[list[Plan], str]:
-        if data is not None:
-            if not (chosen := [cell for cell in self.cells() if cell.name == data]):
-                raise UnableError(
-                    f"{self.case.id} has no cell {data!r}: its first is {self.cells()[0].name!r}"
-                )
-            return [self.plan(chosen[0])], "It holds every row of one cell."
-        plans = [plan for plan in map(self.plan, self.cells()) if not plan.bugs and not plan.cell.refusal]
-        most = max(ROWS_A_SCRIPT // len(plans), 2)
-        thinned = [replace(plan, rows=plan.rows[:: len(plan.rows) // most + 1]) for plan in plans]
-        return (
-            thinned,
-            "It holds some rows of each cell that meets no known bug; --data gives one cell whole.",
-        )
+        cells = [cell for cell in self.cells() if data in (None, cell.name)]
+        if not cells:
+            raise UnableError(f"{self.case.id} has no cell {data!r}: its first is {self.cells()[0].name!r}")
+        return cells_script(self.case, list(map(self.plan, cells)), self.runner(), is_whole=data is None)
 
 
 class OnHost(CellsCheck):
     depth = "host"
+
+    def runner(self) -> "partial[None]":
+        return partial(run_on_host, options=self.case.options)
 
     def answers(self, cells: Sequence[Cell]) -> list[Any]:
         return answers_apart(self.judged, cells)
@@ -162,30 +116,11 @@ class OnHost(CellsCheck):
 class InKernel(CellsCheck):
     depth = "run"
 
+    def runner(self) -> "partial[None]":
+        options = f"--gpu-arch {spelled_target(machine().target_for(self.case.needs))} {self.case.options}"
+        return partial(
+            run_in_kernel, options=options, load=loaded_as_ptx if machine().stands_in_for else None
+        )
+
     def answers(self, cells: Sequence[Cell]) -> list[Any]:
-        target = spelled_target(machine().target_for(self.case.needs))
-        return answers_by_halving(partial(self.judged, target=target), cells)
-
-
-def _room(plan: Plan) -> int:
-    return size(plan.right.shape) if plan.right else 1
-
-
-def _request(plan: Plan) -> tuple[str, list[Given], int]:
-    return plan.cell.source, plan.operands, _room(plan)
-
-
-def _narrowed(got: Given | str) -> Given | str:
-    """A folded float is a double until it meets run-time code."""
-    if isinstance(got, str) or got.form != "constant" or "Float" not in got.dtype or got.dtype not in TYPES:
-        return got
-    return got._replace(rows=[x if isinstance(x, str) else TYPES[got.dtype].convert(x) for x in got.rows])
-
-
-def _cell_source(plan: Plan) -> str:
-    def text(given: Given | None) -> str:
-        return f"Given{tuple(given._replace(rows=list(given.rows)))}" if given else "None"
-
-    operands = ", ".join(map(text, plan.operands))
-    line = f"({plan.cell.source!r}, [{operands}], {text(plan.right)}, {_room(plan)}, {plan.slack}),"
-    return line
+        return answers_by_halving(self.judged, cells)
