@@ -1,0 +1,1 @@
+"""What a jitted function must receive from its caller, and what it must hand to the driver."""

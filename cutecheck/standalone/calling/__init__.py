@@ -1,0 +1,1 @@
+"""Witnesses of how a jitted function is compiled, called, launched, exported and cached."""
