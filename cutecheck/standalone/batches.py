@@ -96,3 +96,10 @@ def issued_fault(issued: list[dict[str, Any]], right: list[dict[str, Any]]) -> s
         if faults := [f"{name} is {fields.get(name)}; right is {expected[name]}" for name in wrong]:
             return f"instruction {number}: " * (len(right) > 1) + ". ".join(faults)
     return ""
+
+
+def lacking_fault(ptx: str, starts: list[str]) -> str:
+    """Nothing if some opcode begins with each."""
+    opcodes = {opcode for opcode, _ in statements(ptx)}
+    lacking = [start for start in starts if not any(opcode.startswith(start) for opcode in opcodes)]
+    return f"the PTX lacks {', '.join(lacking)}" if lacking else ""

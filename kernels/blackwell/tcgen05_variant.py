@@ -15,7 +15,7 @@ K_BLOCKS = 4
 # Between them, the tiles' addresses set every bit of a descriptor's start that their alignment leaves.
 TILE_STARTS = (0x15400, 0x2A800)
 NEXT_TILE = 0x8000  # bytes on to where a K of 96 goes on, after its line of 128 bytes
-D_COLUMN, SCALE_COLUMNS, METADATA_COLUMN = 256, (128, 160), 192  # A starts at 0
+D_COLUMN, SCALE_COLUMNS, METADATA_COLUMN = 128, (64, 80), 96  # A starts at 0
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,9 @@ class Tcgen05Variant:
                 layouts |= {f"{name}'s tile": tile.outer, f"{name}'s swizzle": str(tile.inner)}
         return layouts
 
-    def fragments(self, mma: cute.TiledMma, operand: int) -> cute.Tensor:
+    def fragments(self, mma: cute.TiledMma, operand: int, start: cute.Pointer | None = None) -> cute.Tensor:
         if operand == 0 and self.op.a_from == "tmem":
             return mma.make_fragment_A(mma.partition_shape_A((self.op.shape[0], K_BLOCKS * self.op.shape[2])))
-        start = fixed_pointer(cutlass.Uint8, TILE_STARTS[operand], "smem")
         return self.op.descriptors(
             mma, operand, start, self.op.tile(operand, self.swizzles[operand], K_BLOCKS)
         )
@@ -55,6 +54,10 @@ class Tcgen05Variant:
         return cute.make_tensor(descriptor, cute.make_layout(1, stride=0))
 
     def issue(self, mWords: cute.Tensor) -> None:
+        self.multiply(*(fixed_pointer(cutlass.Uint8, start, "smem") for start in TILE_STARTS))
+
+    def multiply(self, *starts: cute.Pointer) -> None:
+        """Of the tiles at these places in shared memory."""
         mma, (m, n, k), block = self.op.atom(), self.op.shape, self.block or 0
         accumulator = fixed_pointer(blackwell_type(self.op.types[2]), D_COLUMN, "tmem")
         tD = cute.make_tensor(accumulator, mma.make_fragment_C(mma.partition_shape_C((m, n))).layout)
@@ -62,9 +65,12 @@ class Tcgen05Variant:
             mma.set(tcgen05.Field[name], value)
         if self.op.scales:
             dtype, factors = blackwell_type(self.op.scales[0]), k // self.op.scales[1]
-            # B's are those of the next block, so that the two ids differ.
+            # B's blocks go round the other way, so that the two ids differ.
             mma.set(tcgen05.Field.SFA, fixed_pointer(dtype, SCALE_COLUMNS[0], "tmem") + factors * block)
-            mma.set(tcgen05.Field.SFB, fixed_pointer(dtype, SCALE_COLUMNS[1], "tmem") + factors * (block + 1))
+            mma.set(
+                tcgen05.Field.SFB,
+                fixed_pointer(dtype, SCALE_COLUMNS[1], "tmem") + factors * (-block % K_BLOCKS),
+            )
         if self.op.is_sparse:
             metadata = fixed_pointer(cutlass.Uint8, METADATA_COLUMN, "tmem")
             mma.set(tcgen05.Field.METADATA, metadata + max(4, k // 8) * block)
@@ -73,5 +79,7 @@ class Tcgen05Variant:
             tA = self.fragments(mma, 0)[None, 0, block] if in_tmem else self.wide_descriptor(0)
             cute.mma_atom_call(mma, tD[None, 0, 0], tA, self.wide_descriptor(1), tD[None, 0, 0])
         else:
-            tA, tB = (self.fragments(mma, operand)[None, None, self.block] for operand in (0, 1))
+            tA, tB = (
+                self.fragments(mma, operand, starts[operand])[None, None, self.block] for operand in (0, 1)
+            )
             cute.gemm(mma, tD, tA, tB, tD)

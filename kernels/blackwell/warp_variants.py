@@ -1,6 +1,7 @@
 """Variants for a batch of Blackwell's instructions on a warp's registers."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import cutlass
@@ -9,6 +10,7 @@ from cutlass.cute.nvgpu import warp
 
 from kernels.blackwell.batch import fixed_pointer, keep_words, number_words
 from kernels.compat.blackwell import blackwell_type
+from kernels.copies.moves import move_values
 
 ROW_START = 0x15400
 # The words of A, B and C count up from the first three, and the bytes of the scale factors all differ.
@@ -81,3 +83,31 @@ class ScaledMmaSync:
 
     def issue(self, mWords: cute.Tensor) -> None:
         keep_words(self.multiply(lambda name, registers: number_words(registers, FIRST_WORDS[name])), mWords)
+
+
+@dataclass(frozen=True)
+class ScaledMmaSyncRun:
+    """One in one warp, on native [lane, word] fragments. It has never run on hardware."""
+
+    mma: ScaledMmaSync
+
+    @cute.jit
+    def __call__(
+        self, mA: cute.Tensor, mB: cute.Tensor, mSFA: cute.Tensor, mSFB: cute.Tensor, mC: cute.Tensor
+    ) -> None:
+        self.kernel(mA, mB, mSFA, mSFB, mC).launch(grid=(1, 1, 1), block=(32, 1, 1))
+
+    @cute.kernel
+    def kernel(
+        self, mA: cute.Tensor, mB: cute.Tensor, mSFA: cute.Tensor, mSFB: cute.Tensor, mC: cute.Tensor
+    ) -> None:
+        lane = cute.arch.thread_idx()[0]
+        fragments = {"A": mA, "B": mB, "SFA": mSFA, "SFB": mSFB, "C": mC}
+        move_values(self.mma.multiply(partial(load_fragment, fragments, lane)), mC[lane, None])
+
+
+def load_fragment(
+    fragments: dict[str, cute.Tensor], lane: Any, name: str, registers: cute.Tensor
+) -> cute.Tensor:
+    move_values(fragments[name][lane, None], registers)
+    return registers

@@ -133,7 +133,7 @@ class MmaVariant(Variant):
             if form.k == WIDE_K:
                 fields |= {f"{name} LBO mode": "address", f"{name} LBO": start + NEXT_TILE}
         for name, column, at in (
-            zip("AB", SCALE_COLUMNS, (block, block + 1), strict=True) if form.scale else ()
+            zip("AB", SCALE_COLUMNS, (block, -block % K_BLOCKS), strict=True) if form.scale else ()
         ):
             words, fields[f"{name} scale id"] = divmod(at * form.k // form.block, 4)
             fields[f"{name} scale address"] = column + words
