@@ -17,7 +17,8 @@ def show(
     instruction: Annotated[
         list[str],
         typer.Argument(
-            metavar="INSTRUCTION", help="A PTX instruction, with or without operands, or a case's id."
+            metavar="INSTRUCTION",
+            help="A PTX instruction, perhaps with operands; a descriptor; or a case's id.",
         ),
     ],
     as_json: Annotated[
@@ -27,8 +28,9 @@ def show(
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Draw it as an SVG too.")
     ] = None,
 ) -> None:
-    """Print which lane and register holds each element of an instruction's operands."""
+    """Print which lane and register holds each element of an instruction's operands, or decode a descriptor."""
     from cutecheck.show import chart_of
+    from cutecheck.show.charts import Sheet
     from cutecheck.show.svg import as_svg
     from cutecheck.show.text import as_text
 
@@ -38,6 +40,8 @@ def show(
         raise UnableError(f"-o writes an SVG, so it takes a name that ends in .svg, not {output}")
     chart = chart_of(" ".join(instruction))
     if output:
+        if isinstance(chart, Sheet):
+            raise UnableError(f"-o draws registers, and there are none in this: {chart.title}")
         write_atomically(output.resolve(), as_svg(chart))
     signal.signal(
         signal.SIGPIPE, signal.SIG_DFL

@@ -14,7 +14,7 @@ ACCESS_SHAPES = {
     "16x32bx2": (16, 2),
     "32x32b": (32, 1),
 }
-MOST_REGISTERS = 128
+REPEATS, MOST_REGISTERS = (1, 2, 4, 8, 16, 32, 64, 128), 128
 # Of `tcgen05.cp`: the columns that it fills, and for each quarter of the lanes, the 32 rows that go there.
 COPY_SHAPES = {
     "128x256b": (8, (0, 1, 2, 3)),

@@ -1,6 +1,7 @@
 """What is shown of an instruction, before it becomes text, JSON or a picture."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -25,18 +26,18 @@ class Fragments:
     name: str
     axes: str
     dtype: str
-    size: int  # of an element, in bytes
+    bits: int  # of an element
     where: np.ndarray  # [thread, value] gives (row, column)
 
     @property
     def per_register(self) -> int:
-        return max(1, 4 // self.size)
+        return max(1, 32 // self.bits)
 
     @property
     def heading(self) -> str:
         rows, columns = self.where.max(axis=(0, 1)) + 1
         count = self.where.shape[1] // self.per_register
-        registers = f"{count} {'64-bit ' * (self.size == 8)}register{'s' * (count > 1)}"
+        registers = f"{count} {'64-bit ' * (self.bits == 64)}register{'s' * (count > 1)}"
         return f"{self.name} ({self.axes}): {rows} x {columns} {self.dtype}, {registers} a thread"
 
     def holders(self) -> list[list[Holder]]:
@@ -69,10 +70,22 @@ class Chart:
         return {operand.name: operand.where.tolist() for operand in self.operands}
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """What is shown of a descriptor, or of an instruction that has nothing in registers."""
+
+    title: str
+    fields: dict[str, Any]
+    notes: list[str]
+
+    def as_json(self) -> dict[str, Any]:
+        return self.fields
+
+
 def mma_fragments(mma: Mma, name: str, where: np.ndarray | None = None) -> Fragments:
     dtype = {"A": mma.a, "B": mma.b, "C": mma.accumulator}[name]
     where = fragment_map(mma, name) if where is None else where
-    return Fragments(name, AXES[name], dtype, FORMATS[dtype].size, where)
+    return Fragments(name, AXES[name], dtype, FORMATS[dtype].bits, where)
 
 
 def mma_chart(mma: Mma, a_from: str = "") -> Chart:
@@ -94,7 +107,7 @@ def matrix_copy_chart(family: str, matrices: int, transpose: bool) -> Chart:
     notes = ["Matrix j is rows 8j to 8j + 7, and is in register j. Lane n gives the address of row n."]
     title = f"{family}.sync.aligned.m8n8.x{matrices}{'.trans' * transpose}.shared.b16"
     needs = "sm_75" if family == "ldmatrix" else "sm_90"
-    return Chart(title, needs, [Fragments("registers", "as in shared memory", "b16", 2, where)], notes)
+    return Chart(title, needs, [Fragments("registers", "as in shared memory", "b16", 16, where)], notes)
 
 
 def spelled(mma: Mma) -> str:

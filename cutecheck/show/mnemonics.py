@@ -58,7 +58,7 @@ def chart_of_mnemonic(typed: str) -> Chart:
             break
     else:
         what = f"{typed.strip()[:80]!r} is not an mma, wgmma.mma_async, ldmatrix or stmatrix instruction"
-        raise UnableError(f"{what}, which are those with fragments to show; try {_guessed(text)}")
+        raise UnableError(f"{what}, nor one of tcgen05 or a descriptor; try {_guessed(text)}")
     words = [word for word in found[2].split(".") if word not in ("", "sync", "aligned")]
     if found[1].endswith("matrix"):
         return _matrix_copy(found[0], found[1], words)

@@ -2,10 +2,16 @@
 
 from collections.abc import Iterator
 
-from cutecheck.show.charts import Chart, Fragments
+from cutecheck.show.charts import Chart, Fragments, Sheet
 
 
-def as_text(chart: Chart, width: int) -> str:
+def as_text(chart: Chart | Sheet, width: int) -> str:
+    if isinstance(chart, Sheet):
+        pitch = max(map(len, chart.fields))
+        rows = (
+            f"  {name:<{pitch}}  {'none' if value == [] else value}" for name, value in chart.fields.items()
+        )
+        return "\n".join([chart.title, *rows, *chart.notes])
     opening = [f"{chart.title} (needs {chart.needs})", *chart.legend]
     return "\n".join([*opening, *(line for operand in chart.operands for line in _grid(operand, width))])
 

@@ -6,12 +6,11 @@ from functools import partial
 
 from cutecheck.cases.blackwell.mma_variant import form_name, kernel_op, mma_variant
 from cutecheck.cases.blackwell.tcgen05_mma import OPERATIONS, TCGEN05
-from cutecheck.cases.blackwell.tensor_memory import REPEATS
 from cutecheck.cases.blackwell.variants import CompileRefused, Forbidden, OperationRefused, VariantsCase
 from cutecheck.cases.blackwell.warp_variants import BYTE_MATRIX_API, COPY_SHAPES, WARP
 from cutecheck.oracle.byte_matrices import BYTE_SHAPES
 from cutecheck.oracle.families.tcgen05 import KINDS, Form, broken_rule
-from cutecheck.oracle.tensor_memory import ACCESS_SHAPES, MOST_REGISTERS, access_registers
+from cutecheck.oracle.tensor_memory import ACCESS_SHAPES, MOST_REGISTERS, REPEATS, access_registers
 from kernels.blackwell.tensor_memory import TmemAccess, TmemAllocation
 from kernels.blackwell.warp_variants import ByteMatrixCopy, ScaledMmaSync
 

@@ -25,6 +25,7 @@ from cutecheck.oracle.tensor_memory import (
     COPY_SHAPES,
     LANE,
     MOST_REGISTERS,
+    REPEATS,
     access_map,
     access_registers,
     copied_rows,
@@ -39,7 +40,6 @@ from kernels.blackwell.tensor_memory import (
     TmemCopy,
 )
 
-REPEATS = (1, 2, 4, 8, 16, 32, 64, 128)
 REDUCTIONS = [
     *product(["f32"], ("min", "max", "minabs", "maxabs"), (False, True)),
     *product(("s32", "u32"), ("min", "max"), [False]),

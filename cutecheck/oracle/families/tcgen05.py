@@ -93,6 +93,12 @@ def legal_ns(form: Form) -> Sequence[int]:
     return INTEGER_N if form.kind == "i8" else EVERY_N[form.ctas - 1 :: form.ctas]
 
 
+def ns_in_words(form: Form) -> str:
+    ns = legal_ns(form)
+    step = ns[-1] - ns[-2]
+    return f"{'8, 24 or ' * (ns[0] < step)}a multiple of {step} up to 256"
+
+
 def broken_rule(form: Form) -> str:
     """Nothing if the manual allows the form.
 
@@ -113,10 +119,7 @@ def broken_rule(form: Form) -> str:
     for subject, value, allowed in choices:
         if value not in allowed:
             return f"{subject} must be {' or '.join(map(str, allowed))}, not {value}"
-    if form.n not in (ns := legal_ns(form)):
-        step = ns[-1] - ns[-2]
-        return f"N must be {'8, 24 or ' * (ns[0] < step)}a multiple of {step} up to 256, not {form.n}"
-    return ""
+    return "" if form.n in legal_ns(form) else f"N must be {ns_in_words(form)}, not {form.n}"
 
 
 def is_a_packing_open(form: Form) -> bool:

@@ -184,7 +184,7 @@ def test_a_tiling_shows_every_thread_that_holds_an_element():
         ("mma.m16n8k16.s32.s4.s4.s32", "with M = 16 must be 32 or 64", "m16n8k16.row.col.s32.s8.s8.s32"),
         ("mma.m16n8k32.s32.s4.s4.f32", "C must have D's type", "m16n8k32.row.col.s32.s8.s8.s32"),
         ("ldmatrix.m8n8.x8.trans.b16", "1, 2 or 4 matrices", "x4.trans.shared.b16"),
-        ("stmatrix.m16n8.x1.trans.b8", "no .m16n8", "x1.trans.shared.b16"),
+        ("stmatrix.m16n32.x1.trans.b8", "no .m16n32", "x1.trans.shared.b16"),
     ],
 )
 def test_an_illegal_instruction_gets_its_rule_and_the_nearest_legal_ones(typed, rule, nearest):

@@ -72,7 +72,7 @@ BLACKWELL_MUTANTS = [
         "N = 136 is taken as 144 for tf32",
         _misbuilt("tcgen05.MmaTF32Op", lambda op: op.shape_mnk == (64, 136, 8), shape_mnk=(64, 144, 8)),
         f"{MMA} MmaTF32Op-cta1",
-        r"m64n136k8\S+: B .* has 144 points",
+        r"m64n136k8\S+: .*(144 points|failed to partition).*\n1 of",
     ),
     Mutant(
         "a pair of CTAs takes e3m2 for B as e2m3",
