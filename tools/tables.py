@@ -13,6 +13,7 @@ from cutecheck.base.paths import LEDGER, SUITE_ROOT
 from cutecheck.check.claim import Check
 from cutecheck.ledger.entries import read_ledger
 from cutecheck.ledger.table import ledger_table
+from tools.blackwell_table import variants_table
 
 DEPTHS = ("layout", "compile", "host", "run")
 
@@ -66,6 +67,7 @@ def rewrite_table(page: str, name: str, table: str, only_check: bool = False) ->
 def main() -> None:
     only_check = "--check" in sys.argv
     rewrite_table("coverage.md", "coverage", coverage_table(), only_check)
+    rewrite_table("blackwell.md", "variants", variants_table(), only_check)
     rewrite_table("known-bugs.md", "known bugs", ledger_table(read_ledger([LEDGER]).values()), only_check)
 
 

@@ -28,7 +28,7 @@ def show(
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Draw it as an SVG too.")
     ] = None,
 ) -> None:
-    """Print which lane and register holds each element of an instruction's operands, or decode a descriptor."""
+    """Print which lane and register holds each element of an operand, or decode a descriptor."""
     from cutecheck.show import chart_of
     from cutecheck.show.charts import Sheet
     from cutecheck.show.svg import as_svg

@@ -1,6 +1,6 @@
 """Where things lie in tensor memory, which has 128 lanes of 512 columns of 32 bits.
 
-The manual draws most of these as figures. The formulas agree with its text, and with CUTLASS's C++.
+The manual draws most of these as figures. The formulas follow its text and CUTLASS's conventions.
 """
 
 import numpy as np

@@ -89,7 +89,10 @@ def descriptor_fields(operand: str, bits: int) -> dict[str, Any]:
 def issued_fault(issued: list[dict[str, Any]], right: list[dict[str, Any]]) -> str:
     """What is wrong, or nothing. A field that `right` leaves out may hold anything."""
     if len(issued) != len(right):
-        got, wanted = (", ".join(x.get("opcode", "a store") for x in some) for some in (issued, right))
+        got, wanted = (
+            ", ".join(x.get("opcode", "a store" if x else "one instruction") for x in some)
+            for some in (issued, right)
+        )
         return f"the PTX has {got or 'nothing'}; right is {wanted}"
     for number, (fields, expected) in enumerate(zip(issued, right, strict=True), 1):
         wrong = [name for name, value in expected.items() if fields.get(name) != value]

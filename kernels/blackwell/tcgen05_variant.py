@@ -6,6 +6,7 @@ from typing import Any
 import cutlass
 import cutlass.cute as cute
 from cutlass.cute.nvgpu import tcgen05
+from cutlass.utils import blockscaled_layout
 
 from kernels.blackwell.batch import fixed_pointer
 from kernels.blackwell.tcgen05_parts import Tcgen05Op, smem_atom
@@ -53,6 +54,17 @@ class Tcgen05Variant:
         descriptor = tcgen05.make_umma_smem_desc(this + 48 * (self.block or 0), layout, "k", following)
         return cute.make_tensor(descriptor, cute.make_layout(1, stride=0))
 
+    def scale_tensor(self, mma: cute.TiledMma, operand: int) -> cute.Tensor:
+        """The scale factors of every K block, as the helpers lay them out in tensor memory."""
+        assert self.op.scales
+        (m, n, k), (dtype, block), name = self.op.shape, self.op.scales, ("sfa", "sfb")[operand]
+        tile = (mma, (m, n, K_BLOCKS * k), block)
+        stage = cute.slice_(
+            getattr(blockscaled_layout, f"make_smem_layout_{name}")(*tile, 1), (None, None, None, 0)
+        )
+        layout = getattr(blockscaled_layout, f"make_tmem_layout_{name}")(*tile, stage)
+        return cute.make_tensor(fixed_pointer(blackwell_type(dtype), SCALE_COLUMNS[operand], "tmem"), layout)
+
     def issue(self, mWords: cute.Tensor) -> None:
         self.multiply(*(fixed_pointer(cutlass.Uint8, start, "smem") for start in TILE_STARTS))
 
@@ -74,7 +86,7 @@ class Tcgen05Variant:
         if self.op.is_sparse:
             metadata = fixed_pointer(cutlass.Uint8, METADATA_COLUMN, "tmem")
             mma.set(tcgen05.Field.METADATA, metadata + max(4, k // 8) * block)
-        if k == 96:
+        if k % 96 == 0:
             in_tmem = self.op.a_from == "tmem"
             tA = self.fragments(mma, 0)[None, 0, block] if in_tmem else self.wide_descriptor(0)
             cute.mma_atom_call(mma, tD[None, 0, 0], tA, self.wide_descriptor(1), tD[None, 0, 0])
@@ -82,4 +94,6 @@ class Tcgen05Variant:
             tA, tB = (
                 self.fragments(mma, operand, starts[operand])[None, None, self.block] for operand in (0, 1)
             )
+            if self.op.scales and self.block is None:
+                tA, tB = [tA, self.scale_tensor(mma, 0)], [tB, self.scale_tensor(mma, 1)]
             cute.gemm(mma, tD, tA, tB, tD)

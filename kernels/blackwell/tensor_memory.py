@@ -94,6 +94,28 @@ class TmemAccess:
 
 
 @dataclass(frozen=True)
+class CompressingLoad:
+    """sm_107's load of 32 columns, which keeps two values of every four, and their indices."""
+
+    name: str  # of its class in `tcgen05`
+
+    def issue(self, mWords: cute.Tensor) -> None:
+        word, whole = cutlass.Float32, cute.make_layout(((32, 1), 1, 1))
+        tile = cute.make_tensor(
+            fixed_pointer(word, 0, "tmem"), cute.make_layout((128, 32), stride=(65536, 1))
+        )
+        atom = cute.make_copy_atom(getattr(tcgen05.copy, self.name)(tcgen05.Repetition.x32), word)
+        copy, results = tcgen05.make_tmem_copy(atom, tile), []
+        for dtype, stands_for in ((word, 2), (cutlass.Int32, 32)):
+            start = cute.make_rmem_tensor(32 // stands_for, dtype).iterator
+            sparse = cute.get_sparse_elem_type(stands_for, 1, dtype)
+            results.append(cute.make_tensor(cute.recast_ptr(start, dtype=sparse), whole))
+        if "Red" in self.name:
+            results.append(cute.make_rmem_tensor(((1, 1), 1, 1), word))
+        cute.copy(copy, copy.get_slice(0).partition_S(tile), results)
+
+
+@dataclass(frozen=True)
 class TmemCopy:
     """`tcgen05.cp` of a K-major tile of 32 words a row, which takes four or eight instructions."""
 

@@ -1,8 +1,8 @@
 """The DSL refuses what the manual forbids, and compiles each instruction for the targets that have it."""
 
+from cutecheck.cases.blackwell.checks import CompileRefused, OperationRefused, VariantInstructions
 from cutecheck.cases.blackwell.forbidden import OPERATION_CASES, USE_CASES
 from cutecheck.cases.blackwell.targets import LACKING_CASES, TARGET_CASES
-from cutecheck.cases.blackwell.variants import CompileRefused, OperationRefused, VariantInstructions
 from cutecheck.cases.selecting import each
 
 

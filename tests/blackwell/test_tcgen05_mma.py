@@ -1,5 +1,6 @@
 """`tcgen05.mma`. The default run takes a sample of each operation's variants, and --full all."""
 
+from cutecheck.cases.blackwell.checks import VariantInstructions, VariantLayouts
 from cutecheck.cases.blackwell.tcgen05_mma import (
     CALL_CASES,
     FULL_CASES,
@@ -7,7 +8,6 @@ from cutecheck.cases.blackwell.tcgen05_mma import (
     MMA_SAMPLE,
     SAMPLE_CASES,
 )
-from cutecheck.cases.blackwell.variants import VariantInstructions, VariantLayouts
 from cutecheck.cases.selecting import each
 
 

@@ -1,7 +1,7 @@
 """Tensor memory's loads, stores, copies and allocation."""
 
+from cutecheck.cases.blackwell.checks import VariantInstructions, VariantLayouts
 from cutecheck.cases.blackwell.tensor_memory import ACCESS_CASES, ACCESS_SAMPLE, ALLOCATION_CASES, COPY_CASES
-from cutecheck.cases.blackwell.variants import VariantInstructions, VariantLayouts
 from cutecheck.cases.selecting import each
 
 

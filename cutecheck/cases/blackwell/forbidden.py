@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from cutecheck.cases.blackwell.checks import CompileRefused, OperationRefused
 from cutecheck.cases.blackwell.mma_variant import form_name, kernel_op, mma_variant
 from cutecheck.cases.blackwell.tcgen05_mma import OPERATIONS, TCGEN05
-from cutecheck.cases.blackwell.variants import CompileRefused, Forbidden, OperationRefused, VariantsCase
+from cutecheck.cases.blackwell.variants import Forbidden, VariantsCase
 from cutecheck.cases.blackwell.warp_variants import BYTE_MATRIX_API, COPY_SHAPES, WARP
 from cutecheck.oracle.byte_matrices import BYTE_SHAPES
 from cutecheck.oracle.families.tcgen05 import KINDS, Form, broken_rule

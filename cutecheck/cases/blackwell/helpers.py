@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from cutecheck.cases.blackwell.checks import VariantLayouts
 from cutecheck.cases.blackwell.mma_variant import fitting_swizzles, form_name, kernel_op, tile_modes
-from cutecheck.cases.blackwell.tcgen05_mma import OPERATIONS, THOR_REFUSED, sample
-from cutecheck.cases.blackwell.variants import Fields, Variant, VariantLayouts, VariantsCase
+from cutecheck.cases.blackwell.tcgen05_mma import DENSE, OPERATIONS, SCALED, THOR_REFUSED, sample
+from cutecheck.cases.blackwell.variants import Fields, Variant, VariantsCase
 from cutecheck.cases.blackwell.warp_variants import SM121_REFUSED, WARP, scaled_mmas
 from cutecheck.check.claim import ExpectedBug
 from cutecheck.oracle.families.scaled_warp import scale_rows
@@ -180,12 +181,14 @@ def _of_operation(helper: str, make: Any, name: str, *more_names: str) -> Varian
     )
 
 
-DENSE = ("MmaF16BF16Op", "MmaTF32Op", "MmaI8Op", "MmaFP8Op", "MmaF8F6F4Op")
-SCALED = ("MmaMXF8Op", "MmaMXF4Op", "MmaMXF4NVF4Op")
+UNSCALED = (*DENSE, "MmaF8F6F4Op")
 SPARSE_HELPER = f"{UTILS}.blackwell_helpers.make_sparse_smem_layout_a"
 HELPER_CASES = [
-    *(_of_operation("make_trivial_tiled_mma", trivial_mmas, x) for x in (*DENSE, *SCALED, "MmaMXF8F6F4Op")),
-    *(_of_operation("make_smem_layout", operand_stages, x) for x in (*DENSE, "MmaMXF4Op")),
+    *(
+        _of_operation("make_trivial_tiled_mma", trivial_mmas, x)
+        for x in (*UNSCALED, *SCALED, "MmaMXF8F6F4Op")
+    ),
+    *(_of_operation("make_smem_layout", operand_stages, x) for x in (*UNSCALED, "MmaMXF4Op")),
     *(
         _of_operation("make_smem_layout", operand_stages, x, SPARSE_HELPER)
         for x in OPERATIONS

@@ -94,7 +94,8 @@ class MmaVariant(Variant):
 
     def instructions(self) -> list[Fields]:
         blocks = range(K_BLOCKS) if self.kernel.block is None else [self.kernel.block]
-        return [self._same_in_every_block() | self._addresses(block) for block in blocks]
+        beside = self._scales if self.form.scale else self._metadata
+        return [self._same_in_every_block() | self._inputs(block) | beside(block) for block in blocks]
 
     def bugs(self, depth: str) -> Sequence[ExpectedBug]:
         form = self.form
@@ -123,7 +124,7 @@ class MmaVariant(Variant):
         # As it does for WGMMA, the DSL always saturates integers.
         return fields | {"D type": form.accumulator, "saturate": int(form.kind == "i8"), "shift": 0}
 
-    def _addresses(self, block: int) -> Fields:
+    def _inputs(self, block: int) -> Fields:
         form = self.form
         fields: Fields = {} if form.a_from == "smem" else {"A address": block * form.k * form.bits // 32}
         for name in self.shared:
@@ -132,17 +133,23 @@ class MmaVariant(Variant):
             fields |= shared_descriptor(name, tile, start + int(tile.offsets[0, block * k]), k)
             if form.k == WIDE_K:
                 fields |= {f"{name} LBO mode": "address", f"{name} LBO": start + NEXT_TILE}
-        for name, column, at in (
-            zip("AB", SCALE_COLUMNS, (block, -block % K_BLOCKS), strict=True) if form.scale else ()
-        ):
-            words, fields[f"{name} scale id"] = divmod(at * form.k // form.block, 4)
-            fields[f"{name} scale address"] = column + words
-        if not form.scale:
-            # A row's metadata is one column, and the selector picks one of two. 8-bit inputs take both.
-            pairs, selector = divmod(block * (2 if form.bits == 8 else 1), 2)
-            fields["sparsity selector"] = selector if form.sparse else 0
-            fields |= {"metadata address": METADATA_COLUMN + 2 * pairs} if form.sparse else {}
         return fields
+
+    def _scales(self, block: int) -> Fields:
+        """In a whole tile's own layout, the 128 rows of each four factors take four columns."""
+        fields, is_whole = Fields(), self.kernel.block is None
+        blocks = {"A": block, "B": block if is_whole else -block % K_BLOCKS}
+        for (name, at), column in zip(blocks.items(), SCALE_COLUMNS, strict=True):
+            words, fields[f"{name} scale id"] = divmod(at * self.form.k // self.form.block, 4)
+            fields[f"{name} scale address"] = column + words * (4 if is_whole else 1)
+        return fields
+
+    def _metadata(self, block: int) -> Fields:
+        """A row's is one column, and the selector picks one of two. 8-bit inputs take both."""
+        if not self.form.sparse:
+            return {"sparsity selector": 0}
+        pairs, selector = divmod(block * (2 if self.form.bits == 8 else 1), 2)
+        return {"sparsity selector": selector, "metadata address": METADATA_COLUMN + 2 * pairs}
 
 
 def fitting_swizzles(form: Form, operand: str) -> list[str]:

@@ -4,21 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from cutecheck.cases.blackwell.checks import CompileRefused, VariantInstructions
 from cutecheck.cases.blackwell.forbidden import ILLEGAL_OP
 from cutecheck.cases.blackwell.mma_variant import MmaVariant
 from cutecheck.cases.blackwell.tcgen05_mma import SAMPLE_CASES, TCGEN05
 from cutecheck.cases.blackwell.tensor_memory import ACCESS_CASES, ALLOCATION_CASES, COPY_CASES
-from cutecheck.cases.blackwell.variants import (
-    CompileRefused,
-    Fields,
-    Forbidden,
-    Variant,
-    VariantInstructions,
-    VariantsCase,
-)
+from cutecheck.cases.blackwell.variants import Fields, Forbidden, Variant, VariantsCase
 from cutecheck.cases.blackwell.warp_variants import BYTE_MATRIX_CASES, SCALED_CASES
 from kernels.blackwell.tcgen05_parts import Tcgen05Op
 from kernels.blackwell.tcgen05_variant import Tcgen05Variant
+from kernels.blackwell.tensor_memory import CompressingLoad
 
 TENSOR_MEMORY = ("sm_100f", "sm_103a", "sm_110a")
 # A case, more targets that have its instruction, and one that lacks it.
@@ -37,26 +32,29 @@ TARGETS = {
     "warp.MmaMXF4NVF4Op": (["sm_121a"], "sm_100a"),
 }
 SM107_OPERATIONS = [
+    Tcgen05Op(
+        "SM107MmaMXF4NVF4BlockScaledSparseOp", ("e2m1", "e2m1", "f32"), (128, 64, 192), scales=("ue8m0", 32)
+    ),
     Tcgen05Op("SM107MmaFP8Op", ("e4m3", "e5m2", "f32"), (128, 64, 64)),
     Tcgen05Op("SM107MmaF16BF16SparseOp", ("bf16", "bf16", "f32"), (128, 64, 32)),
     Tcgen05Op("SM107MmaFP8SparseOp", ("e4m3", "e4m3", "f32"), (128, 64, 64)),
     Tcgen05Op("SM107MmaMXF4NVF4Op", ("e2m1", "e2m1", "f32"), (128, 64, 128), scales=("ue4m3", 16)),
     Tcgen05Op("SM107BlockScaledMmaMXF8F6F4Op", ("e4m3", "e5m2", "f32"), (128, 64, 64), scales=("ue8m0", 32)),
 ]
+SM107_KERNELS = {
+    **{f"mma.{op.name}": Tcgen05Variant(op, ("128B", "128B")) for op in SM107_OPERATIONS},
+    **{f"copy.{name}": CompressingLoad(name) for name in ("LdSPCompress32x32bOp", "LdRedSPCompress32x32bOp")},
+}
 
 
 @dataclass(frozen=True)
 class Undescribed(Variant):
     """It need only compile, to one instruction."""
 
-    kernel: Tcgen05Variant
-
-    @property
-    def name(self) -> str:
-        return self.kernel.op.name
+    name = "sm_107a"
 
     def instructions(self) -> list[Fields]:
-        return [{"elected": True}]
+        return [{}]
 
 
 def first_of(case: VariantsCase) -> Sequence[Variant]:
@@ -71,8 +69,8 @@ def first_forbidden(case: VariantsCase, target: str) -> list[Forbidden]:
     ]
 
 
-def undescribed(op: Tcgen05Op) -> list[Undescribed]:
-    return [Undescribed(Tcgen05Variant(op, ("128B", "128B")))]
+def undescribed(name: str) -> list[Undescribed]:
+    return [Undescribed(SM107_KERNELS[name])]
 
 
 _ALL = [*SAMPLE_CASES, *ACCESS_CASES, *COPY_CASES, *ALLOCATION_CASES, *BYTE_MATRIX_CASES, *SCALED_CASES]
@@ -91,14 +89,14 @@ TARGET_CASES = [
     for target in TARGETS[case.id][0]
 ] + [
     VariantsCase(
-        name=f"{op.name}-sm_107a",
+        name=f"{name.partition('.')[2]}-sm_107a",
         row="Blackwell's targets",
-        variants=partial(undescribed, op),
+        variants=partial(undescribed, name),
         kinds=[VariantInstructions],
         only_for="sm_107a",
-        names=(f"{TCGEN05}.mma.{op.name}",),
+        names=(f"{TCGEN05}.{name}",),
     )
-    for op in SM107_OPERATIONS
+    for name in SM107_KERNELS
 ]
 LACKING_CASES = [
     replace(

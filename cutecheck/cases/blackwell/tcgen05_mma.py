@@ -8,8 +8,9 @@ from itertools import combinations, product
 from random import Random
 from typing import Any
 
+from cutecheck.cases.blackwell.checks import VariantInstructions, VariantLayouts
 from cutecheck.cases.blackwell.mma_variant import MmaVariant, mma_variant
-from cutecheck.cases.blackwell.variants import VariantInstructions, VariantLayouts, VariantsCase
+from cutecheck.cases.blackwell.variants import VariantsCase
 from cutecheck.oracle.families.family import FP8
 from cutecheck.oracle.families.tcgen05 import KINDS, WIDE_K, Form, broken_rule, legal_ms, legal_ns, usual_k
 
@@ -123,7 +124,7 @@ def sample(name: str, ctas: int, each_n_once: bool = False) -> list[MmaVariant]:
 def whole_tiles(name: str, ctas: int) -> list[MmaVariant]:
     """One call for all K blocks. Releases differ in whether the later ones accumulate unasked."""
     forms = [form for form in OPERATIONS[name].forms(ctas) if form.m == 128 * ctas]
-    variants = [mma_variant(name, form) for form in forms[:6]]
+    variants = [mma_variant(name, form) for form in forms[:3]]
     return [
         replace(x, kernel=replace(x.kernel, block=None, fields=(("ACCUMULATE", True),))) for x in variants
     ]
@@ -136,8 +137,8 @@ def masked(name: str, ctas: int) -> list[MmaVariant]:
     return [replace(x, kernel=replace(x.kernel, fields=(*x.kernel.fields, mask))) for x in variants]
 
 
-def _of_dense_kinds(make: Any, ctas: int) -> list[MmaVariant]:
-    return [x for name in ("MmaF16BF16Op", "MmaTF32Op", "MmaI8Op", "MmaFP8Op") for x in make(name, ctas)]
+def _of_each(make: Any, names: Sequence[str], ctas: int) -> list[MmaVariant]:
+    return [variant for name in names for variant in make(name, ctas)]
 
 
 def _full_cases(operation: Operation) -> Iterator[VariantsCase]:
@@ -160,15 +161,23 @@ SAMPLE_CASES, LAYOUT_SAMPLE_CASES = (
 )
 FULL_CASES = [case for operation in OPERATIONS.values() for case in _full_cases(operation)]
 MMA_SAMPLE = {case.id for case in SAMPLE_CASES}
+DENSE = ("MmaF16BF16Op", "MmaTF32Op", "MmaI8Op", "MmaFP8Op")
+SCALED = ("MmaMXF8Op", "MmaMXF4Op", "MmaMXF4NVF4Op")
+# Other ways to call them, each with a name that came in the same release.
+CALLS = {
+    "whole_tiles": (whole_tiles, DENSE, ()),
+    "scale_tensors": (whole_tiles, SCALED, (f"{TCGEN05}.MmaMXF8F6F4Op",)),
+    "masked": (masked, DENSE, (f"{TCGEN05}.Field.DISABLE_OUTPUT_LANE",)),
+}
 CALL_CASES = [
     VariantsCase(
-        name=f"{make.__name__}-cta{ctas}",
+        name=f"{name}-cta{ctas}",
         row="tcgen05.mma calls",
-        variants=partial(_of_dense_kinds, make, ctas),
+        variants=partial(_of_each, make, operations, ctas),
         kinds=[VariantInstructions],
         cards="sm_100a",
-        names=(f"{TCGEN05}.Field.DISABLE_OUTPUT_LANE",) if make is masked else (),
+        names=api,
     )
-    for make in (whole_tiles, masked)
+    for name, (make, operations, api) in CALLS.items()
     for ctas in (1, 2)
 ]

@@ -7,16 +7,10 @@ from itertools import product
 
 import numpy as np
 
+from cutecheck.cases.blackwell.checks import VariantInstructions, VariantLayouts
 from cutecheck.cases.blackwell.mma_variant import shared_descriptor
 from cutecheck.cases.blackwell.tcgen05_mma import TCGEN05, THOR_REFUSED
-from cutecheck.cases.blackwell.variants import (
-    Fields,
-    Variant,
-    VariantInstructions,
-    VariantLayouts,
-    VariantsCase,
-    thread_value_modes,
-)
+from cutecheck.cases.blackwell.variants import Fields, Variant, VariantsCase, thread_value_modes
 from cutecheck.check.claim import ExpectedBug
 from cutecheck.oracle.formats import FORMATS
 from cutecheck.oracle.operand_tiles import Tile, legal_swizzles

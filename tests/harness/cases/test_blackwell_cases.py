@@ -8,17 +8,17 @@ import pytest
 from support.exported import run_script
 
 from cutecheck.base.errors import UnableError
-from cutecheck.cases.blackwell.forbidden import OPERATION_CASES, USE_CASES
-from cutecheck.cases.blackwell.runs import RUN_CASES
-from cutecheck.cases.blackwell.tcgen05_mma import OPERATIONS, SAMPLE_CASES, ns_of, options, sample
-from cutecheck.cases.blackwell.tensor_memory import ALLOCATION_CASES
-from cutecheck.cases.blackwell.unproven import DOUBT, NEVER_RUN, Assembles, UnprovenValues
-from cutecheck.cases.blackwell.variants import (
+from cutecheck.cases.blackwell.checks import (
     CompileRefused,
     OperationRefused,
     VariantInstructions,
     VariantLayouts,
 )
+from cutecheck.cases.blackwell.forbidden import OPERATION_CASES, USE_CASES
+from cutecheck.cases.blackwell.runs import RUN_CASES
+from cutecheck.cases.blackwell.tcgen05_mma import OPERATIONS, SAMPLE_CASES, ns_of, options, sample
+from cutecheck.cases.blackwell.tensor_memory import ALLOCATION_CASES
+from cutecheck.cases.blackwell.unproven import DOUBT, NEVER_RUN, Assembles, UnprovenValues
 from cutecheck.check.claim import Evidence
 from cutecheck.check.kinds.values import ValuesCheck
 from cutecheck.check.mismatch import CheckError
