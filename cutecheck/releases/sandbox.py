@@ -12,6 +12,7 @@ from cutecheck.base import paths
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder
 from cutecheck.host.isolate import Ending, run_logged
+from cutecheck.host.programs import find_program
 from cutecheck.releases.environments import Environment, prepare
 from cutecheck.releases.names import Build
 
@@ -26,6 +27,7 @@ CACHES = {
 }
 SETTING = re.compile(r"([A-Za-z_]\w*)=(.*)", re.ASCII | re.DOTALL)
 PLACEHOLDER = re.compile(r"\$?\{\w*\}|\{env\b")
+TOOLS = ("cuobjdump", "compute-sanitizer")
 KERNEL_CACHE = "kernels"
 
 
@@ -63,7 +65,10 @@ def sandbox(build: Build, settings: dict[str, str]) -> Iterator[Sandbox]:
         variables = os.environ | {name: _filled_in(value, scratch) for name, value in wanted.items()}
         _share_kernel_cache(Path(scratch, CACHES["XDG_CACHE_HOME"]))
         variables["VIRTUAL_ENV"] = str(environment.root)
-        variables["PATH"] = f"{environment.python.parent}{os.pathsep}{variables.get('PATH', os.defpath)}"
+        # The caller's tools may come from wheels, which are looked for only in a process's own environment.
+        tools = [Path(found).parent for found in map(find_program, TOOLS) if found]
+        folders = [environment.python.parent, variables.get("PATH", os.defpath), *tools]
+        variables["PATH"] = os.pathsep.join(map(str, folders))
         yield Sandbox(environment, variables)
 
 

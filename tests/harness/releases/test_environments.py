@@ -14,6 +14,7 @@ from support.fake_releases import PACKAGE, dsl_files, dsl_folder, publish, use_i
 
 from cutecheck.base import paths
 from cutecheck.base.errors import UnableError
+from cutecheck.host.programs import find_program
 from cutecheck.releases import index
 from cutecheck.releases.environments import WontImportError
 from cutecheck.releases.names import Indexed, Installed, Latest, parse, parse_list
@@ -222,6 +223,11 @@ def test_pytest_in_a_shell_script_has_the_releases_python(tmp_path):
     with sandbox(parse(str(dsl_folder(tmp_path / "dsl"))), {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}) as box:
         done = subprocess.run(["sh", "-c", "pytest test_it.py"], cwd=tmp_path, env=box.variables)
     assert done.returncode == 0
+
+
+def test_a_release_has_the_callers_cuobjdump(tmp_path):
+    with sandbox(parse(str(dsl_folder(tmp_path / "dsl"))), {}) as box:
+        assert shutil.which("cuobjdump", path=box.variables["PATH"]) == find_program("cuobjdump") is not None
 
 
 def test_caches_start_empty_and_only_ours_is_shared(tmp_path, monkeypatch):
