@@ -46,6 +46,13 @@ def typed_range(*bounds: Any, **hints: Any) -> list[Numeric]:
     return [CLASSES[dtype.name](number) for number in numbers]
 
 
+class Vector(tuple[Numeric, ...]):
+    """A TensorSSA, as far as carrying one needs."""
+
+    def __add__(self, other: Any) -> "Vector":
+        return Vector(value + other for value in self)
+
+
 class Registers:
     """A tensor of rank 1."""
 
@@ -59,6 +66,12 @@ class Registers:
 
     def fill(self, value: Any) -> None:
         self.values = dict.fromkeys(range(self.size), self.dtype(value))
+
+    def load(self) -> Vector:
+        return Vector(self[index] for index in range(self.size))
+
+    def store(self, vector: Vector) -> None:
+        self.values = dict(enumerate(vector))
 
     def get_tensor(self, layout: int) -> "Registers":
         return self
@@ -94,8 +107,17 @@ def _unchanged(value: Any) -> Any:
 
 
 CUTLASS = types.SimpleNamespace(
-    range=typed_range, range_constexpr=range, const_expr=_unchanged, Constexpr=object, **CLASSES
+    range=typed_range,
+    range_constexpr=range,
+    const_expr=_unchanged,
+    Constexpr=object,
+    **CLASSES,
 )
 CUTE = types.SimpleNamespace(
-    jit=_unchanged, make_layout=_unchanged, make_rmem_tensor=Registers, struct=Struct, Tensor=Registers
+    jit=_unchanged,
+    make_layout=_unchanged,  # a layout of rank 1 is its size
+    size=_unchanged,
+    make_rmem_tensor=Registers,
+    struct=Struct,
+    native_struct=dataclasses.dataclass,
 )

@@ -1,28 +1,29 @@
 """A `for` loop's bounds and step: of each type and sign, constant or not, up to the type's limits."""
 
 from collections.abc import Iterator
-from functools import reduce
 from itertools import product
 from typing import Any
 from zlib import crc32
 
-from cutecheck.cases.language.program import REFUSED, WRONG, Program, jitted
+from cutecheck.cases.language.program import Program, jitted
+from cutecheck.cases.language.ranges import (
+    OVERFLOW,
+    STEP,
+    Bound,
+    Triple,
+    bug_met,
+    is_fit,
+    is_step_refused,
+    refusable_on,
+)
 from cutecheck.check.claim import ExpectedBug
 from cutecheck.oracle.programs import Row
-from cutecheck.oracle.scalars.types import INT32, INT64, INTEGERS, TYPES, Type, literal_type, promoted
-
-Bound = Type | int  # a run-time value of that type, or a constant
-Triple = tuple[int, int, int]
+from cutecheck.oracle.scalars.types import INT32, INT64, INTEGERS, Type
 
 STEPS = (1, 2, 3, 32, -1, -2, -3, -32)
 HINTS = ("unroll=1", "unroll=2", "unroll=3", "unroll=8", "unroll_full=True")
 SPANS = (0, 1, 2, 6, 7, 37, 130, -1, -6)  # from start to stop, in the step's direction
 MOST_ROWS = 32
-
-UNSIGNED = ExpectedBug("range_unsigned_bound_taken_as_signed", WRONG)
-NARROW = ExpectedBug("range_down_narrow_bounds_wrap", WRONG)
-OVERFLOW = ExpectedBug("range_index_overflows_past_stop", WRONG)
-STEP = ExpectedBug("range_run_time_step_refused", REFUSED + ".*(`unknown`|conditional expression)")
 
 
 def bounds_of_type(dtype: Type) -> Iterator[Program]:
@@ -88,7 +89,7 @@ def overflowing_steps() -> Iterator[Program]:
     for dtype, step in product((INT32, INT64), (0.7, -0.7)):
         ends = (0, int(dtype.largest * 0.93))[:: 1 if step > 0 else -1]
         name, source = _loop(dtype, dtype, int(dtype.largest * step))
-        yield Program(name, source, (ends,), _refusable_on(dtype), (OVERFLOW,))
+        yield Program(name, source, (ends,), refusable_on(dtype), (OVERFLOW,))
 
 
 def loops(start: Bound, stop: Bound, step: Bound, **spelling: Any) -> Iterator[Program]:
@@ -98,18 +99,13 @@ def loops(start: Bound, stop: Bound, step: Bound, **spelling: Any) -> Iterator[P
     groups: dict[ExpectedBug | None, list[Row]] = {}
     for triple in _triples(*bounds):
         row = tuple(number for number, bound in zip(triple, bounds, strict=True) if isinstance(bound, Type))
-        groups.setdefault(None if "constexpr" in name else _bug_met(bounds, triple), []).append(row)
-    if isinstance(step, Type) and {_type(start), _type(stop)} != {INT32}:
+        groups.setdefault(None if "constexpr" in name else bug_met(bounds, triple), []).append(row)
+    if is_step_refused(*bounds):
         groups = {STEP: groups[None]}
     for bug, rows in groups.items():
         spread = tuple(sorted(rows, key=lambda row: crc32(repr(row).encode()))[:MOST_ROWS])
         suffix, bugs = (f".{bug.name}", (bug,)) if bug else ("", ())
-        yield Program(name + suffix, source, spread, _refusable_on(*bounds), bugs)
-
-
-def _refusable_on(*bounds: Bound) -> str:
-    """Before 4.6 a bound must have 32 bits, and the error says so."""
-    return "<4.6" if any(_type(bound).width != 32 for bound in bounds) else ""
+        yield Program(name + suffix, source, spread, refusable_on(*bounds), bugs)
 
 
 def _loop(
@@ -138,45 +134,8 @@ def _triples(start: Bound, stop: Bound, step: Bound) -> list[Triple]:
         found += [(mark, mark + length, by), (mark - length, mark, by)]
     if isinstance(start, int) and isinstance(stop, int):
         found = [(start, stop, by) for _, _, by in found]
-    return [triple for triple in dict.fromkeys(found) if _is_fit((start, stop, step), triple)]
-
-
-def _is_fit(bounds: tuple[Bound, Bound, Bound], triple: Triple) -> bool:
-    """Promotion changes no run-time bound and no index, and no known bug keeps the loop from ending."""
-    common = _common(*bounds)
-    variable = [number for number, bound in zip(triple, bounds, strict=True) if isinstance(bound, Type)]
-    numbers = [*variable, *range(*triple)[:1], *range(*triple)[-1:]]
-    if not all(map(_admits, bounds, triple)) or not all(_admits(common, number) for number in numbers):
-        return False
-    start, stop, step = (
-        TYPES[f"Int{_type(x).width}"].convert(n) for x, n in zip(bounds, triple, strict=True)
-    )
-    low, high = (start, stop) if step > 0 else (stop, start)  # as the DSL takes them
-    overflows = low < high and high + (low - high) % abs(step) >= 2 ** (common.width - 1)
-    return not overflows and high - low < 2**17
+    return [triple for triple in dict.fromkeys(found) if is_fit((start, stop, step), triple)]
 
 
 def _landmarks(bound: Bound) -> tuple[float, ...]:
     return (bound,) if isinstance(bound, int) else (bound.lowest, bound.largest // 2 + 1, bound.largest)
-
-
-def _admits(bound: Bound, number: int) -> bool:
-    return bound == number if isinstance(bound, int) else bound.lowest <= number <= bound.largest
-
-
-def _type(bound: Bound) -> Type:
-    return literal_type(bound) if isinstance(bound, int) else bound
-
-
-def _common(*bounds: Bound) -> Type:
-    return reduce(promoted, map(_type, bounds))
-
-
-def _bug_met(bounds: tuple[Bound, Bound, Bound], triple: Triple) -> ExpectedBug | None:
-    start, stop, step = triple
-    for dtype, number in zip(map(_type, bounds), triple, strict=True):
-        if not dtype.signed and number > dtype.largest // 2:
-            return UNSIGNED
-    pair = _common(*bounds[:2])
-    is_narrow = step < 0 and start > stop and pair.width < _common(*bounds).width
-    return NARROW if is_narrow and not all(_admits(pair, x) for x in (start, stop, start + stop)) else None

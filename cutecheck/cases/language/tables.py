@@ -6,6 +6,8 @@ from typing import Any
 
 from cutecheck.cases.language import bounds, carried, identifiers
 from cutecheck.cases.language.checks import ProgramsCase
+from cutecheck.cases.language.generated.drafting import sample
+from cutecheck.cases.language.generated.scope import POLICIES
 from cutecheck.cases.language.nestings import nestings
 from cutecheck.cases.language.program import Program
 from cutecheck.cases.language.regions import REGIONS, RUN_TIME
@@ -21,7 +23,7 @@ QUICK = [
     *(table(f"nesting.two_deep.{kind}", nestings, kind, REGIONS, 2) for kind in REGIONS),
     *(table(f"nesting.bare.{kind}", nestings, kind, REGIONS, 2, True) for kind in REGIONS),
     *(table(f"nesting.three_deep.{kind}", nestings, kind, RUN_TIME, 3) for kind in RUN_TIME),
-    *(table(f"carried.types.{kind}", carried.carried_types, kind) for kind in RUN_TIME),
+    *(table(f"carried.types.{kind}", carried.carried_types, kind) for kind in [*RUN_TIME, "down"]),
     *(table(f"carried.counts.{kind}", carried.carried_counts, kind) for kind in RUN_TIME),
     table("carried.chosen", carried.chosen_types),
     *(table(f"bounds.{dtype}", bounds.bounds_of_type, dtype) for dtype in INTEGERS),
@@ -32,10 +34,12 @@ QUICK = [
     table("identifiers.plain", identifiers.identifiers),
     table("identifiers.made_up", identifiers.made_up_identifiers),
     *(table(f"forms.{subject}", written_programs, subject) for subject in SUBJECTS),
+    *(table(f"generated.{policy}", sample, policy, range(6)) for policy in POLICIES),
 ]
 SLOW = [
     *(table(f"nesting.three_deep_all.{kind}", nestings, kind, REGIONS, 3) for kind in REGIONS),
     *(table(f"bounds.mixed.{dtype}", bounds.mixed_bounds, dtype) for dtype in INTEGERS),
+    *(table(f"generated_more.{policy}", sample, policy, range(6, 100)) for policy in POLICIES),
 ]
 TABLES = QUICK + SLOW
-QUICK_IDS = {case.id for case in QUICK}
+QUICK_IDS = {case.id for case in QUICK} | {"bounds.mixed.Int32"}

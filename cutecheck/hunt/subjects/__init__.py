@@ -46,6 +46,7 @@ SUBJECTS = {
         Subject("mma", "partitions:MMA", share=1, pace=30, refusal=CRASH),
         Subject("copy", "partitions:COPY", share=1, pace=30, refusal=CRASH),
         Subject("tensors", "tensors:TENSORS", share=3, pace=50, needs="host", refusal=REJECTED),
+        Subject("programs", "programs:PROGRAMS", share=6, pace=12, needs="host", refusal=REJECTED),
         Subject("pipeline", "pipelines:PIPELINE", share=9, pace=1, needs="sm_90a"),
     )
 }

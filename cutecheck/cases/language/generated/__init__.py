@@ -1,0 +1,1 @@
+"""Random legal programs, for the hunt and for a fixed sample of the suite."""

@@ -1,0 +1,72 @@
+"""The generator of programs, and the hunt for faults with it."""
+
+import contextlib
+from itertools import islice
+
+import pytest
+
+from cutecheck.cases.language.generated import expressions, statements, watching
+from cutecheck.cases.language.generated.drafting import draft
+from cutecheck.cases.language.generated.scope import POLICIES
+from cutecheck.cases.language.generated.shrinking import simpler_drafts
+from cutecheck.export import script_for
+from cutecheck.host.dsl import why_host_code_cannot_run
+from cutecheck.hunt.findings import RIGHT, WRONG
+from cutecheck.hunt.shrink import Drawn, shrink
+from cutecheck.hunt.subjects.programs import PROGRAMS, case_of
+from cutecheck.oracle.programs import interpret
+from cutecheck.oracle.scalars import UndefinedError
+
+
+def test_every_program_is_defined_on_every_row_and_every_construct_occurs(monkeypatch):
+    used = set()
+    for makers in (expressions.MAKERS, statements.MAKERS):
+        for kind, maker in makers.items():
+            monkeypatch.setitem(makers, kind, lambda *x, kind=kind, maker=maker: used.add(kind) or maker(*x))
+    for policy in POLICIES:
+        for seed in range(100, 110):
+            program = draft(policy, seed).program("")
+            assert all(interpret(program.source, program.rows)), program.source
+    assert used == {*expressions.MAKERS, *statements.MAKERS}
+
+
+def test_a_seed_fixes_the_program():
+    assert draft("loops", 3) == draft("loops", 3) != draft("loops", 4)
+
+
+def test_a_simpler_program_is_still_defined():
+    for policy in POLICIES:
+        simpler = [each.program("") for each in islice(simpler_drafts(draft(policy, 0)), 0, 30, 3)]
+        assert simpler and all(interpret(each.source, each.rows) for each in simpler)
+
+
+@pytest.mark.parametrize("is_present", [True, False])
+def test_a_known_bugs_trigger_is_avoided_only_where_it_is_present(is_present, monkeypatch):
+    monkeypatch.setattr(watching, "is_present", lambda bug: is_present)
+    assert watching.has_known_form("p and noted(log, 1, q)") == is_present
+    assert not watching.has_known_form("noted(log, 1, p) and q")
+    widened = watching.watched_text("convert", "Uint64(<0>)", 1)
+    assert eval(widened.replace("<0>", "Int8(1)"), watching.watching_namespace()) == 1
+    with pytest.raises(UndefinedError) if is_present else contextlib.nullcontext():
+        eval(widened.replace("<0>", "Int8(-1)"), watching.watching_namespace())
+
+
+@pytest.mark.skipif(bool(why_host_code_cannot_run()), reason="host code can't run here")
+def test_a_planted_fault_is_found_and_shrunk_to_a_few_lines(monkeypatch):
+    from cutlass.base_dsl.ast_helpers import Executor
+
+    def two_trips_a_test(self, test, body, *rest, real=Executor.while_execute):
+        return real(self, test, lambda *carried: body(*body(*carried)), *rest)
+
+    def first_wrong(cases):
+        return next((place for place, x in enumerate(PROGRAMS.judge(cases)) if x.kind == WRONG), None)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Executor, "while_execute", two_trips_a_test)
+        cases = [case_of(draft("loops", seed)) for seed in range(8)]
+        small = shrink(PROGRAMS, "loops", Drawn(cases[first_wrong(cases)]), first_wrong, seconds=600)
+        (outcome,) = PROGRAMS.judge([small])
+    assert "while" in PROGRAMS.traits(small) and small.program.source.count("\n") <= 8, small.program.source
+    assert len(small.program.rows) == 1 and "right is" in outcome.symptom and "| while " in outcome.symptom
+    assert small.program.source in script_for(small.checks()[outcome.check], outcome.data)
+    assert PROGRAMS.judge([small])[0].kind == RIGHT
