@@ -1,4 +1,4 @@
-"""Files that real runs on an H100 wrote. Each must open, whole, in every later release: never edit them."""
+"""Files that real runs wrote. Each must open, whole, in every later release: never edit them."""
 
 import json
 from pathlib import Path
@@ -19,12 +19,15 @@ def holds_all_of(new, old):
     return len(new) == len(old) and all(map(holds_all_of, new, old)) if isinstance(old, list) else new == old
 
 
-@pytest.mark.parametrize("name", ["schema1-run", "schema1-bench"])
-def test_a_stored_file_opens_whole(name, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "card"),
+    [("schema1-run", "NVIDIA H100"), ("schema1-bench", "NVIDIA H100"), ("schema2-target", "sm_100a")],
+)
+def test_a_stored_file_opens_whole(name, card, tmp_path):
     write_outputs(load(STORED / f"{name}.json"), tmp_path)
     new, old = (json.loads(path.read_text()) for path in (tmp_path / "results.json", STORED / f"{name}.json"))
     assert holds_all_of(new, old | {"schema": SCHEMA})
-    assert "NVIDIA H100" in (tmp_path / "report.html").read_text()
+    assert card in (tmp_path / "report.html").read_text()
 
 
 def test_a_stored_benchmark_still_shows_a_kernel_with_too_few_stages():
