@@ -58,6 +58,10 @@ class Crashes:
         if not error or hasattr(node, "workeroutput"):
             self.finished.append(node)
             return
+        if isinstance(error, Exception) and not internals.has_started(node):  # as a conftest may raise there
+            self.recorder.add_error(found := load_error("a worker", str(error), [self.config.rootpath]))
+            internals.stop_workers(self.config, f"a worker could not start: {found.reason}")
+            return
         death = self._inquire(node)
         if node.gateway.id in self.collected:
             self.unclaimed[node.gateway.id] = death
@@ -65,9 +69,6 @@ class Crashes:
                 self._keep_from_repeating(death)
         elif internals.is_shutting_down(self.config):  # it was started for tests that others have run since
             internals.replace_no_more_workers(self.config)
-        elif isinstance(error, Exception):  # as when a conftest raises in a worker alone
-            self.recorder.add_error(found := load_error("a worker", str(error), [self.config.rootpath]))
-            internals.stop_workers(self.config, f"a worker could not start: {found.reason}")
         else:
             line = project_line(death.stderr, [self.config.rootpath])
             self.recorder.add_error(LoadError(death.test or "collection", death.cause, death.report, line))
