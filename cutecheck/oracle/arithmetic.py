@@ -1,30 +1,24 @@
-"""A tensor core's sum of products, bit for bit on Hopper. docs/arithmetic.md states the rule."""
+"""A tensor core's sum of products, bit for bit. docs/arithmetic.md states the rule."""
 
 import math
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
+from cutecheck.oracle.cards import HOPPER, Card, Rule, arithmetic_of
 from cutecheck.oracle.families import FAMILIES
 from cutecheck.oracle.families.family import FP8
 from cutecheck.oracle.formats import FORMATS, bits, decode
 from cutecheck.oracle.fragments import require_mma
 from cutecheck.oracle.instructions import Mma
 
-CONFIRMED_CAPABILITIES = ((9, 0),)
 NO_EXPONENT = -2000  # of a zero, which takes no part in the alignment
 
 
-@dataclass(frozen=True)
-class Rule:
-    block: int  # products that are summed at once
-    aligned_bits: int  # kept of each term, below the largest exponent
-    kept_bits: int  # of an f32 sum's fraction
-
-
-def multiply_accumulate(mma: Mma, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
-    """What Hopper gives for A x B + C. A K longer than the instruction's is a chain of instructions."""
+def multiply_accumulate(
+    mma: Mma, a: np.ndarray, b: np.ndarray, c: np.ndarray, *, card: Card = HOPPER
+) -> np.ndarray:
+    """What the card gives for A x B + C. A K longer than the instruction's is a chain of instructions."""
     require_mma(mma)
     if mma.accumulator == "f64":
         raise ValueError(f"the oracle has no arithmetic for {mma.name}")
@@ -43,7 +37,7 @@ def multiply_accumulate(mma: Mma, a: np.ndarray, b: np.ndarray, c: np.ndarray) -
     x, y, total = decode(mma.a, a), decode(mma.b, b), decode(mma.accumulator, c)
     with np.errstate(all="ignore"):
         for k in range(0, a.shape[1], mma.k):
-            total = _instruction(mma, x[:, k : k + mma.k], y[k : k + mma.k], total)
+            total = _instruction(mma, card, x[:, k : k + mma.k], y[k : k + mma.k], total)
     result = FORMATS[mma.accumulator].encode(total)
     bits(result)[np.isnan(total)] = 2 ** (8 * result.itemsize - 1) - 1  # the one NaN that the hardware makes
     return result
@@ -82,25 +76,27 @@ def reference_and_bound(
     return reference, np.where(magnitude + bound < result.largest, bound, np.inf)
 
 
-def _instruction(mma: Mma, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+def _instruction(mma: Mma, card: Card, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
     if mma.accumulator == "s32":
         if FAMILIES[mma.family].saturates:
             return np.clip(x @ y + z, -(2**31), 2**31 - 1)
         return (x @ y + z + 2**31) % 2**32 - 2**31
-    if mma.a in FP8 and mma.family == "mma":
-        return _widened_fp8(mma, x, y, z)
-    rule = Rule(32, 13, 13) if mma.a in FP8 else Rule(256 // mma.input_bits, 25, 23)
+    if not (arithmetic := arithmetic_of(mma, card)):
+        raise ValueError(f"the oracle has no arithmetic for {mma.name} on compute capability {card}")
+    rule = arithmetic.rule
+    if rule.widened:
+        return _widened_fp8(rule, mma, x, y, z)
     for k in range(0, mma.k, rule.block):
         block = slice(k, k + rule.block)
         z = _block_sum(rule, (mma.a, mma.b, mma.accumulator), x[:, block], y[block], z)
     return z
 
 
-def _widened_fp8(mma: Mma, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """Hopper has no fp8 `mma.sync`: ptxas chains two f16 ones from zero, then adds C in the ordinary way."""
+def _widened_fp8(rule: Rule, mma: Mma, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """ptxas chains two f16 instructions from zero, then adds C in the ordinary way."""
     total, first = np.zeros_like(z), np.arange(mma.k) % 4 < 2
     for half in (first, ~first):
-        total = _block_sum(Rule(16, 25, 23), ("f16", "f16", mma.accumulator), x[:, half], y[half], total)
+        total = _block_sum(rule, ("f16", "f16", mma.accumulator), x[:, half], y[half], total)
     return FORMATS[mma.accumulator].encode(total + z).astype(np.float64)
 
 

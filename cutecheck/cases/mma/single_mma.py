@@ -11,12 +11,8 @@ from cutecheck.base.targets import Capability
 from cutecheck.check.case import Arrays, Case, Operand, Trial
 from cutecheck.check.kinds.values import ValuesCheck
 from cutecheck.check.packing import Packed, pack
-from cutecheck.oracle.arithmetic import (
-    CONFIRMED_CAPABILITIES,
-    exact_product,
-    multiply_accumulate,
-    reference_and_bound,
-)
+from cutecheck.oracle.arithmetic import exact_product, multiply_accumulate, reference_and_bound
+from cutecheck.oracle.cards import HOPPER, arithmetic_of
 from cutecheck.oracle.data import FLOAT_KINDS, float_operands, integer_rounds
 from cutecheck.oracle.families.family import FP8
 from cutecheck.oracle.formats import FORMATS
@@ -25,6 +21,10 @@ from cutecheck.oracle.instructions import Mma
 
 UNCONFIRMED = (
     "This GPU's arithmetic is not confirmed to the bit: integers were exact, other data within a bound."
+)
+PARTLY_CONFIRMED = (
+    "This GPU's arithmetic is confirmed to the bit for ordinary values alone: "
+    "integers and normal data were exact, other data within a bound."
 )
 
 
@@ -74,20 +74,23 @@ class SingleMmaCase(Case):
             yield f"K block {k // self.mma.k} (k = {k} to {k + self.mma.k - 1}) is missing", partial_a, b
 
     def trials(self, card: Capability) -> Iterator[Trial]:
-        where = self.where("C")
+        where, arithmetic = self.where("C"), arithmetic_of(self.mma, card)
+        confirmed = arithmetic.confirmed_kinds if arithmetic else ()
+        nearest_card = card if arithmetic else HOPPER
         for name, (a, b, c) in self._data():
             inputs = {**self.packed(a, b), "C": to_fragments(c, where)}
             c = np.zeros_like(c) if self.kernel.zero_c else c
-            trial = Trial(name, inputs, {}, suspects=partial(self._suspects, a, b, c))
+            trial = Trial(name, inputs, {}, suspects=partial(self._suspects, nearest_card, a, b, c))
             if name.startswith("integers"):
                 d = FORMATS[self.mma.accumulator].encode(exact_product(a, b) + c)
             elif name not in FLOAT_KINDS:
                 d = multiply_accumulate(self.mma, a, b, c)
-            elif card in CONFIRMED_CAPABILITIES:
-                d, trial = multiply_accumulate(self.mma, a, b, c), replace(trial, only_on=card)
+            elif name in confirmed:
+                d, trial = multiply_accumulate(self.mma, a, b, c, card=card), replace(trial, only_on=card)
             else:
                 d, bound = reference_and_bound(self.mma, a, b, c)
-                trial = replace(trial, bounds={"D": to_fragments(bound, where)}, note=UNCONFIRMED)
+                note = PARTLY_CONFIRMED if confirmed else UNCONFIRMED
+                trial = replace(trial, bounds={"D": to_fragments(bound, where)}, note=note)
             yield replace(trial, expected={"D": to_fragments(d, where)})
 
     def small_trial(self, reach: int) -> Trial:
@@ -116,10 +119,13 @@ class SingleMmaCase(Case):
         else:
             yield from ((kind, float_operands(rng, kind, types, shapes)) for kind in FLOAT_KINDS)
 
-    def _suspects(self, a: np.ndarray, b: np.ndarray, c: np.ndarray) -> Iterator[tuple[str, Arrays]]:
+    def _suspects(
+        self, card: Capability, a: np.ndarray, b: np.ndarray, c: np.ndarray
+    ) -> Iterator[tuple[str, Arrays]]:
         faults = [(label, x, y, c) for label, x, y in self.misreadings(a, b)]
         for label, *operands in [*faults, ("C was not added", a, b, np.zeros_like(c))]:
-            yield label, {"D": to_fragments(multiply_accumulate(self.mma, *operands), self.where("C"))}
+            d = multiply_accumulate(self.mma, *operands, card=card)
+            yield label, {"D": to_fragments(d, self.where("C"))}
 
 
 @dataclass(frozen=True)

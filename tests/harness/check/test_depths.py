@@ -9,11 +9,12 @@ from cutecheck.cases.copies.tma import TMA_CASES
 from cutecheck.cases.copies.warp_copies import ASYNC_CASES, MATRIX_CASES
 from cutecheck.cases.gemm.matmul import PipelineCase
 from cutecheck.cases.mma.mma_sync import MMA_SYNC_CASES, UNIVERSAL_CASES, MmaSyncCase
+from cutecheck.cases.mma.single_mma import PARTLY_CONFIRMED, UNCONFIRMED
 from cutecheck.cases.mma.tiled_mma import TILING_CASES
 from cutecheck.cases.mma.wgmma import WGMMA_CASES, WGMMA_SAMPLE, wgmma_options
-from cutecheck.check.kinds.values import HOPPER
 from cutecheck.check.mismatch import CheckError
 from cutecheck.check.trials import check_trials, memory_of, starting_images
+from cutecheck.oracle.cards import A100, ADA, B200, HOPPER
 from cutecheck.oracle.formats import bits
 from kernels.gemm.pipeline import Pipeline
 from kernels.mma.mma_sync import MmaSync
@@ -123,6 +124,26 @@ def test_any_other_fault_is_shown_and_not_guessed_at():
 )
 def test_a_stray_write_fails(name, byte, words):
     assert words in failure(PIPELINE, lambda _, images, __: images[name].__setitem__(byte, 0x11))
+
+
+@pytest.mark.parametrize("card", [A100, ADA, B200])
+def test_a_recorded_gpu_is_exact_on_normal_data_and_bounded_on_the_rest(card):
+    nudge = changed(lambda d: (bits(d) + 1).view(d.dtype))
+    assert "last bits" in failure(MMA, nudge, data="normal", card=card)
+    assert run(MMA, nudge, "wide", card=card) == 128
+    floats = {x.name: (x.only_on, x.note) for x in MMA.trials(card) if not x.name.startswith("integers")}
+    bounded = dict.fromkeys(["wide", "subnormal", "special"], (None, PARTLY_CONFIRMED))
+    assert floats == {"normal": (card, ""), **bounded}
+
+
+def test_an_a100_is_held_to_its_own_bits_and_not_to_hoppers():
+    hoppers = next(x for x in MMA.trials(HOPPER) if x.name == "normal").expected["D"]
+    assert "wrong" in failure(MMA, changed(lambda _: hoppers), data="normal", card=A100)
+
+
+def test_a_k_that_nothing_vouches_for_keeps_the_bound():
+    trials = MmaSyncCase(MmaSync("e4m3", "f32", 16)).trials(B200)
+    assert {(x.only_on, x.note) for x in trials if not x.name.startswith("integers")} == {(None, UNCONFIRMED)}
 
 
 def test_an_unconfirmed_gpu_gets_a_bound_on_floats_alone():

@@ -9,21 +9,22 @@ import pytest
 from cutecheck.check.mismatch import beyond_bound
 from cutecheck.oracle import instruction, multiply_accumulate
 from cutecheck.oracle.arithmetic import reference_and_bound
+from cutecheck.oracle.cards import A100, ADA, B200, HOPPER, arithmetic_of
 from cutecheck.oracle.data import FLOAT_KINDS, distinct_bits, float_operands, integer_rounds
 from cutecheck.oracle.formats import FORMATS, bits, decode
+from cutecheck.oracle.instructions import dsl_mmas, every_mma
 
 F16, FP8 = "wgmma.m64n8k16.f32.f16.f16", "wgmma.m64n8k32.f32.e4m3.e5m2"
 BF16, TF32 = "mma.m16n8k16.f32.bf16.bf16", "mma.m16n8k8.f32.tf32.tf32"
 ONE_BLOCK = {F16: (25, 23), BF16: (25, 23), TF32: (25, 23), FP8: (13, 13)}  # F, and the bits kept
 
 
-def dot(name, a, b, c=0.0):
+def dot(name, a, b, c=0.0, **card):
     mma = instruction(name)
     row, column = (np.pad(np.array(x, float), (0, mma.k - len(x))) for x in (a, b))
     types, operands = (mma.a, mma.b, mma.accumulator), (row[None], column[:, None], np.array([[c]], float))
-    return multiply_accumulate(mma, *(FORMATS[x].encode(y) for x, y in zip(types, operands, strict=True)))[
-        0, 0
-    ]
+    encoded = (FORMATS[x].encode(y) for x, y in zip(types, operands, strict=True))
+    return multiply_accumulate(mma, *encoded, **card)[0, 0]
 
 
 def random_operands(mma, kind, rows):
@@ -80,6 +81,27 @@ def test_a_probe(name, a, b, c, right):
     assert dot(name, a, b, c) == right
 
 
+@pytest.mark.parametrize(("card", "right"), [(A100, 0), (ADA, 0), (HOPPER, 2**-23), (B200, 2**-23)])
+@pytest.mark.parametrize("name", [BF16, TF32])
+def test_small_products_in_both_halves_of_k_add_up_only_in_one_block(name, card, right):
+    half = [2**-24] + [0] * (instruction(name).k // 2 - 1)
+    assert dot(name, half * 2, [1] * 2 * len(half), 1, card=card) == 1 + right
+
+
+def test_hopper_has_a_rule_for_every_float_instruction_that_it_runs():
+    floats = [mma for mma in every_mma().values() if mma.accumulator in ("f16", "f32")]
+    on_hopper = [mma for mma in floats if mma.needs in ("sm_80", "sm_89", "sm_90", "sm_90a")]
+    assert on_hopper and [mma.name for mma in on_hopper if not arithmetic_of(mma, HOPPER)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "card"), [(BF16, (8, 6)), (F16, B200), ("mma.m16n8k16.f32.e4m3.e4m3", B200)]
+)
+def test_a_rule_that_is_not_known_is_not_guessed(name, card):
+    with pytest.raises(ValueError, match=f"no arithmetic for {name} on compute capability"):
+        dot(name, [1], [1], card=card)
+
+
 def test_zero_is_positive_and_there_is_one_nan():
     results = [dot(F16, [-0.0], [1], -0.0), dot(F16, [0], [math.inf]), dot(F16, [math.inf], [1], -math.inf)]
     assert bits(np.array(results)).tolist() == [0, 0x7FFFFFFF, 0x7FFFFFFF]
@@ -105,6 +127,15 @@ def test_hopper_is_within_the_bound_for_other_gpus(name, kind):
     mma = instruction(name)
     operands = random_operands(mma, kind, rows=256)
     assert not beyond_bound(multiply_accumulate(mma, *operands), *reference_and_bound(mma, *operands)).any()
+
+
+@pytest.mark.parametrize("kind", FLOAT_KINDS)
+@pytest.mark.parametrize("card", [A100, ADA, B200])
+def test_the_other_cards_rules_are_within_the_bound(card, kind):
+    for mma in [mma for mma in dsl_mmas("mma") if arithmetic_of(mma, card)]:
+        operands = random_operands(mma, kind, rows=64)
+        got = multiply_accumulate(mma, *operands, card=card)
+        assert not beyond_bound(got, *reference_and_bound(mma, *operands)).any(), mma.name
 
 
 def test_the_bound_does_not_admit_a_missing_product():
