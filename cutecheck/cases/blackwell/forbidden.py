@@ -107,7 +107,12 @@ def forbidden_uses() -> list[Forbidden]:
             )
             for x in ("none", "128B")
         ),
-        Forbidden(replace(integers, op=held_turned), "i8-ts-mn", "A in tensor memory is K-major"),
+        Forbidden(
+            replace(integers, op=held_turned),
+            "i8-ts-mn",
+            "A in tensor memory is K-major",
+            "tcgen05_tmem_a_mn_major_accepted",
+        ),
         *(Forbidden(TmemAllocation(x, 1), f"alloc-{x}", columns_rule) for x in (16, 96, 1024)),
     ]
 
