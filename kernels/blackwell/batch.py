@@ -38,6 +38,10 @@ class Batch:
 
     @cute.kernel
     def kernel(self, mWords: cute.Tensor) -> None:
-        for index in cutlass.range_constexpr(len(self.variants)):
-            self.variants[index].issue(mWords)
+        self.issue_all(mWords)
+
+    def issue_all(self, mWords: cute.Tensor) -> None:
+        """Not jitted, since the DSL warns of so long a static loop."""
+        for variant in self.variants:
+            variant.issue(mWords)
             cute.arch.sync_threads()  # in the PTX, it marks where a variant ends

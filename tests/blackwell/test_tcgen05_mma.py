@@ -4,6 +4,7 @@ from cutecheck.cases.blackwell.checks import VariantInstructions, VariantLayouts
 from cutecheck.cases.blackwell.tcgen05_mma import (
     CALL_CASES,
     FULL_CASES,
+    LAYOUT_FULL_CASES,
     LAYOUT_SAMPLE_CASES,
     MMA_SAMPLE,
     SAMPLE_CASES,
@@ -11,7 +12,7 @@ from cutecheck.cases.blackwell.tcgen05_mma import (
 from cutecheck.cases.selecting import each
 
 
-@each(VariantLayouts, LAYOUT_SAMPLE_CASES + FULL_CASES, MMA_SAMPLE)
+@each(VariantLayouts, LAYOUT_SAMPLE_CASES + LAYOUT_FULL_CASES, MMA_SAMPLE)
 def test_layouts(check, verify):
     verify(check)
 

@@ -25,7 +25,6 @@ from cutecheck.standalone.tensors import TensorSpec, compile_kernel
 from kernels.blackwell.batch import Batch
 
 WORDS = TensorSpec("s32", (256,), (1,))
-BATCH = 63  # variants to a compile; the DSL warns of a longer static loop
 COMPILE_VARIANT = f"compile_kernel(Batch((VARIANT,)), [{WORDS!r}], TARGET, tempfile.mkdtemp())"
 FIRST_TARGETS = ("sm_100a", "sm_120a")  # every release has them
 
@@ -49,10 +48,8 @@ class VariantsCheck(Check):
             raise NotTriedError(
                 f"DSL {release().version} for CUDA {release().cuda} has no {self.case.target}"
             )
-        variants, answers = self.case.variants(), []
-        for first in range(0, len(variants), BATCH):
-            some = variants[first : first + BATCH]
-            answers += answers_by_halving(partial(self.faults, workbench=workbench), some)
+        variants = self.case.variants()
+        answers = answers_by_halving(partial(self.faults, workbench=workbench), variants)
         faults = [answer.message if isinstance(answer, Broken) else answer for answer in answers]
         refused = [
             ExpectedBug(bug, "expects arch")

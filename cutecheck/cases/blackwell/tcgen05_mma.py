@@ -141,11 +141,12 @@ def _of_each(make: Any, names: Sequence[str], ctas: int) -> list[MmaVariant]:
     return [variant for name in names for variant in make(name, ctas)]
 
 
-def _full_cases(operation: Operation) -> Iterator[VariantsCase]:
+def _full_cases(operation: Operation, with_mixed_inputs: bool) -> Iterator[VariantsCase]:
     """One for each M and set of types."""
     grouped = defaultdict(list)
     for form in operation.forms(1) + operation.forms(2):
-        grouped[f"cta{form.ctas}-m{form.m}.{form.types}"].append(form)
+        if with_mixed_inputs or form.a == form.b:
+            grouped[f"cta{form.ctas}-m{form.m}.{form.types}"].append(form)
     for suffix, forms in grouped.items():
         yield operation.case(suffix, partial(every_variant, operation.name, forms))
 
@@ -159,7 +160,11 @@ SAMPLE_CASES, LAYOUT_SAMPLE_CASES = (
     ]
     for each_n_once in (False, True)
 )
-FULL_CASES = [case for operation in OPERATIONS.values() for case in _full_cases(operation)]
+# No layout of one input depends on the other's type.
+FULL_CASES, LAYOUT_FULL_CASES = (
+    [case for operation in OPERATIONS.values() for case in _full_cases(operation, with_mixed_inputs)]
+    for with_mixed_inputs in (True, False)
+)
 MMA_SAMPLE = {case.id for case in SAMPLE_CASES}
 DENSE = ("MmaF16BF16Op", "MmaTF32Op", "MmaI8Op", "MmaFP8Op")
 SCALED = ("MmaMXF8Op", "MmaMXF4Op", "MmaMXF4NVF4Op")
