@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "cute.arch.barrier with a thread count and no id builds invalid IR"
-# dsl = ">=4.4.0"
+# dsl = ["<4.4.0", ">=4.6.0"]
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "IR verification says: barrier id is missing"

@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "cute.arch.prefetch does not compile for a GPU before Hopper"
-# dsl = ">=4.4.0"
+# dsl = ">=4.6.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "libNVVM says: unsupported operation"

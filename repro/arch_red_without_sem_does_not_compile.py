@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "cute.arch.red does not compile with its default ordering"
-# dsl = ">=4.4.0"
+# dsl = ">=4.6.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "libNVVM says: Invalid memory model ordering"

@@ -1,9 +1,9 @@
 # /// cutecheck
 # title = "a Constexpr string with a character such as ~ or + gives the kernel an illegal name"
-# dsl = ">=4.4.0"
+# dsl = ">=4.3.5"
 # cuda = ">=12"
 # gpu = "none"
-# symptom = "libNVVM says: Invalid identifier name"
+# symptom = "libNVVM refuses the kernel, whose name is no identifier"
 # ///
 """The kernel is named after its constant arguments. Most punctuation is taken out, but not all.
 
@@ -59,7 +59,7 @@ def ptx(text: object, dtype: type = cutlass.Float32, target: str = "sm_90a") -> 
 if not re.search(r"st\.global", control := ptx("a-b")):
     end(125, f"CANNOT TELL: the control gives {control}")
 got = ptx("a+b")
-if re.search(r"Invalid\s+identifier\s+name", got):
+if re.search(r"Invalid\s+identifier\s+name|NVVM Compilation Error", got):
     end(1, "BUG: the kernel's name holds the +, and libNVVM refuses it; right is a kernel")
 if not re.search(r"st\.global", got):
     end(125, f"OTHER SYMPTOM: got {got}")

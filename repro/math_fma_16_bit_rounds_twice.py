@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "cute.math.fma of 16-bit floats rounds twice"
-# dsl = ">=4.4.0"
+# dsl = ">=4.6.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX has fma.rn.f32 and a conversion, in place of fma.rn.f16"

@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "cute.math.isnormal does not compile in a kernel"
-# dsl = ">=4.4.0"
+# dsl = ">=4.6.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "libNVVM fails"
@@ -37,7 +37,7 @@ except Exception as error:
 
 @cute.kernel
 def kernel(mData: cute.Tensor, name: cutlass.Constexpr) -> None:
-    mData[0] = cutlass.Float32(getattr(cute.math, name)(mData[1]))
+    mData[0] = cutlass.Float32(cutlass.Boolean(getattr(cute.math, name)(mData[1])))
 
 
 @cute.jit

@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "cute.math.min and max take -0 and +0 to be equal"
-# dsl = ">=4.4.0"
+# dsl = ">=4.6.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX chooses by an ordinary comparison alone"

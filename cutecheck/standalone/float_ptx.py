@@ -71,6 +71,11 @@ def float_instruction(opcode: str) -> Callable[..., int]:
     target = qualifiers.pop() if name == "cvt" else source
     if name == "setp":
         return lambda *operands: compared(qualifiers[0], *(float_of(source, x) for x in operands))
+    if target.endswith("x2"):
+        half = float_instruction(opcode.replace("x2", ""))
+        if name == "cvt":
+            return lambda high, low: half(high) << 16 | half(low)
+        return lambda *pairs: half(*(x >> 16 for x in pairs)) << 16 | half(*pairs)
     operation = ON_FLOATS[name]
     mode = next((x for x in qualifiers if re.fullmatch("r[nzmp]", x)), "rn")
     to_whole = next((TO_WHOLE[x] for x in qualifiers if x in TO_WHOLE), None)

@@ -53,6 +53,12 @@ def permuted_bytes(low: int, high: int, selector: int) -> int:
     return int.from_bytes(bytes(picked), "little")
 
 
+def looked_up(a: int, b: int, c: int, table: int) -> int:
+    """`lop3`: each row of the table that is 1 adds the bits at which a, b and c spell its number."""
+    terms = [(a if row & 4 else ~a) & (b if row & 2 else ~b) & (c if row & 1 else ~c) for row in range(8)]
+    return sum(term for row, term in enumerate(terms) if table >> row & 1)
+
+
 def bit_field(dtype: str, value: int, start: int, length: int) -> int:
     """`bfe`. Past the top of a signed value, its sign goes on."""
     start, length = start & 255, length & 255
@@ -92,6 +98,7 @@ def integer_instruction(opcode: str) -> Callable[..., int] | None:
         "bfe": lambda *operands: bit_field(dtype, *operands),
         "bfi": with_bit_field,
         "prmt": permuted_bytes,
+        "lop3": looked_up,
         "clz": lambda a: bits - number(a).bit_length(),
         "popc": lambda a: number(a).bit_count(),
         "dp4a.s32": lambda a, b, c: (

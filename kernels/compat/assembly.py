@@ -55,8 +55,8 @@ def word_of(raw: Any) -> Any:
 
 
 def scalars_in(value: Any) -> list[Any]:
-    """Those of a scalar, a TensorSSA, a raw value or vector, or a tuple of these. None holds none."""
-    if value is None:
+    """Those of a scalar, a TensorSSA, a raw value or vector, or a tuple of these."""
+    if value is None or isinstance(value, ir.OpView):  # some wrappers return their operation in place of None
         return []
     if isinstance(value, tuple | list):
         return [scalar for item in value for scalar in scalars_in(item)]

@@ -10,7 +10,7 @@ from kernels.compat.assembly import assembly, primitives, tensor_of, vector_in, 
 
 
 def vocabulary() -> dict[str, Any]:
-    helpers = (assembly, tensor_of, vector_in, word_of, elected, only_if, at, copy_cell)
+    helpers = (assembly, tensor_of, vector_in, word_of, elected, only_if, ignored, at, copy_cell)
     modules = {"cutlass": cutlass, "cute": cute, "arch": cute.arch, "math": cute.math, "prims": primitives()}
     return modules | {helper.__name__: helper for helper in helpers}
 
@@ -30,6 +30,10 @@ def only_if(condition: Any, action: cutlass.Constexpr, otherwise: Any = None) ->
         if condition:
             result = action()
     return result
+
+
+def ignored(_: Any) -> None:
+    """For a call whose result has no one right value."""
 
 
 def at(pointer: cute.Pointer) -> Any:

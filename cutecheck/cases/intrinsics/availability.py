@@ -5,11 +5,8 @@ import functools
 import inspect
 import pkgutil
 
-from packaging.version import Version
-
-from cutecheck.cases.intrinsics.row import Row
+from cutecheck.cases.intrinsics.row import Row, is_before
 from cutecheck.host.dsl import has_api
-from cutecheck.host.release import release
 
 HOMES = {
     "cutlass": "cutlass",
@@ -44,8 +41,7 @@ def lack(row: Row) -> str:
             taken = _keywords_of(full_name(name))
             if unknown := [x.arg for x in node.keywords if taken is not None and x.arg not in taken]:
                 return f"{full_name(name)}({unknown[0]}=)"
-    is_too_old = Version(Version(release().version).base_version) < Version(row.since)
-    return f"{row.name}, which came in {row.since}" if is_too_old else ""
+    return f"{row.name}, which works from {row.since}" if is_before(row.since) else ""
 
 
 def _is_of_the_dsl(name: str) -> bool:

@@ -7,8 +7,11 @@ from functools import cached_property
 from random import Random
 from typing import Any, NamedTuple
 
+from packaging.version import Version
+
 from cutecheck.cases.intrinsics.draws import Draw, anything
 from cutecheck.check.claim import ExpectedBug
+from cutecheck.host.release import release
 from cutecheck.oracle.intrinsics.threads import Launch, Thread
 from cutecheck.standalone.integer_ptx import type_bits
 from cutecheck.standalone.records import value_bytes
@@ -34,6 +37,7 @@ class Row:
     draws: Sequence[Draw | None] = ()  # for each input, and then for the cell. The default suits the type.
     needs: str = "sm_80"
     since: str = "0"  # the first release that takes this form, where no name or keyword says so
+    formerly: tuple[str, str] | None = None  # a release, and other PTX that is right before it
     subject: str = ""  # the function under test, unless it is the first one called
     bugs: Sequence[ExpectedBug] = ()
 
@@ -55,7 +59,8 @@ class Row:
 
     @property
     def forms(self) -> list[str]:
-        return [self.ptx] if isinstance(self.ptx, str) else list(self.ptx)
+        forms = [self.ptx] if isinstance(self.ptx, str) else list(self.ptx)
+        return [*forms, self.formerly[1]] if self.formerly and is_before(self.formerly[0]) else forms
 
     def inputs(self, threads: Sequence[int]) -> list[list[Any]]:
         rng, takes, cell = Random(self.name), self.call.takes.split(), self.call.cell
@@ -96,9 +101,20 @@ class Table:
     target: str = ""  # to compile for, whatever the machine
 
 
+def is_before(version: str) -> bool:
+    """A prerelease counts as the release that it leads to."""
+    return Version(Version(release().version).base_version) < Version(version)
+
+
 def lanewise(function: Callable[..., Any]) -> Reference:
     """A reference that is given the thread's own inputs, and then its cell's elements."""
     return lambda thread: function(*thread.inputs)
+
+
+def lane_row(
+    source: str, types: str, ptx: Any, right: Callable[..., Any], *draws: Draw | None, **rest: Any
+) -> Row:
+    return Row(source, types, ptx, lanewise(right), draws, **rest)
 
 
 def nothing(_: Thread) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from cutecheck.cases.intrinsics.draws import one_of, ordinary, with_edges
 from cutecheck.cases.intrinsics.row import Row, Table, dotted, dsl_type, keywords, lanewise
 from cutecheck.cases.intrinsics.tables.memory import SCOPES, SPACES, needs_of
-from cutecheck.cases.intrinsics.tables.warp import COMBINE
+from cutecheck.cases.intrinsics.tables.warp import AS_SIGNED, COMBINE
 from cutecheck.check.claim import ExpectedBug
 from cutecheck.oracle.intrinsics.floats import extreme, rounded
 from cutecheck.oracle.intrinsics.threads import Thread
@@ -36,6 +36,10 @@ def _needs(dtype: str, options: dict[str, str]) -> str:
     return "sm_90" if dtype == "bf16" else needs_of(options.get("scope"))
 
 
+def _since(is_late_type: bool, options: dict[str, str]) -> str:
+    return "4.6" if is_late_type or options.get("scope") == "cluster" else "0"
+
+
 def _atomic(name: str, dtype: str, pointer: str = "p", **options: str) -> Row:
     return Row(
         f"arch.atomic_{name}(at({pointer}), a{keywords(**options)})",
@@ -44,6 +48,8 @@ def _atomic(name: str, dtype: str, pointer: str = "p", **options: str) -> Row:
         lanewise(lambda a, old, *_: [old, combined(name, dtype, old, a)]),
         [ordinary(dtype)] * 2,
         _needs(dtype, options),
+        since=_since("f16" in dtype or (name, dtype) == ("exch", "f32"), options),
+        bugs=[AS_SIGNED] if name in ("min", "max") and dtype[0] == "u" else [],
     )
 
 
@@ -56,6 +62,7 @@ def _swap(dtype: str, pointer: str = "p", **options: str) -> Row:
         lanewise(lambda a, b, old, *_: [old, b if old == a else old]),
         [few, None, few],
         _needs(dtype, options),
+        since=_since(False, options),
     )
 
 

@@ -1,70 +1,30 @@
-"""Barriers of warps, blocks and clusters, mbarriers, and what they order.
+"""Barriers of warps and blocks, mbarriers, elections, and the copies that they order."""
 
-Each row is a whole protocol, which ends if its PTX is right. Every thread has an mbarrier of its own.
-"""
-
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from cutecheck.cases.intrinsics.draws import Draw, between, one_of
+from cutecheck.cases.intrinsics.protocols import (
+    ARRIVE,
+    ASYNC_COPY,
+    BULK_COMMIT,
+    ELECTED,
+    INIT_FENCE,
+    WRITE,
+    Action,
+    handed_over,
+    init,
+    poll,
+    protocol,
+    read,
+    wait,
+)
 from cutecheck.cases.intrinsics.row import Reference, Row, Table, keywords, lanewise, nothing
 from cutecheck.cases.intrinsics.tables.warp import half_warp
 from cutecheck.check.claim import ExpectedBug
-from cutecheck.oracle.intrinsics.threads import Launch, Thread
 
-
-class Action(NamedTuple):
-    source: str
-    ptx: str
-
-
-def protocol(
-    function: str,
-    types: str,
-    actions: Sequence[Action],
-    right: Reference | None,
-    *draws: Draw | None,
-    **rest: Any,
-) -> Row:
-    source, ptx = ", ".join(x.source for x in actions), "; ".join(x.ptx for x in actions)
-    subject = function if "." in function else f"arch.{function}"
-    return Row(source, types, ptx, right, draws, **{"subject": subject, "needs": "sm_90", **rest})
-
-
-def init(count: Any = 1) -> Action:
-    return Action(f"arch.mbarrier_init(m, {count})", f"mbarrier.init.shared.b64 [m], {count}")
-
-
-def wait(phase: Any = 0) -> Action:
-    ptx = f"again: mbarrier.try_wait.parity.shared.b64 done, [m], {phase}; @!done bra again"
-    return Action(f"arch.mbarrier_wait(m, {phase})", ptx.replace("again", f"again{phase}"))
-
-
-def poll(result: str, phase: Any = 0, kind: str = "try") -> Action:
-    ptx = f"mbarrier.{kind}_wait.parity.shared.b64 {result}, [m], {phase}"
-    return Action(f"arch.mbarrier_{kind}_wait(m, {phase})", ptx)
-
-
-def read(pointer: str, result: str = "x0") -> Action:
-    return Action(f"cute.make_tensor({pointer}, 1)[0]", f"ld.shared.b32 {result}, [{pointer}]")
-
-
-def handed_over(thread: Thread) -> list[Any]:
-    """What the same lane of the other warp wrote, and the thread's own cell."""
-    return [thread.partner(32)[0], thread.inputs[0]]
-
-
+ELECTS_TWICE = ExpectedBug("bulk_copy_elects_twice", r"is `[^`]*elect\.sync[^`]*elect\.sync")
 NEEDS_AN_ID = ExpectedBug("arch_barrier_without_id_invalid_ir", "barrier id is missing")
-WRITE = Action("cute.make_tensor(s, 1).__setitem__(0, a)", "st.shared.b32 [s], a")
-ARRIVE = Action("arch.mbarrier_arrive(m)", "mbarrier.arrive.shared.b64 _, [m]")
-INIT_FENCE = Action("arch.mbarrier_init_fence()", "fence.mbarrier_init.release.cluster")
-CLUSTER_WAIT = Action("arch.cluster_wait()", "barrier.cluster.wait")
-CLUSTER_MEETS = [Action("arch.cluster_arrive()", "barrier.cluster.arrive"), CLUSTER_WAIT]
-ASYNC_COPY = Action(
-    "copy_cell(cute.nvgpu.cpasync.CopyG2SOp(), p, s)", "cp.async.ca.shared.global [s], [p], 16, 16"
-)
-BULK_COMMIT = Action("arch.cp_async_bulk_commit_group()", "cp.async.bulk.commit_group")
-ELECTED = "elect.sync _|one, -1; @one "
 
 
 def _meeting(function: str, options: str, ptx: str, *draws: Draw, **rest: Any) -> Row:
@@ -106,6 +66,11 @@ def _alone(source: str, ptx: str, needs: str = "sm_80", right: Reference | None 
     return Row(f"arch.{source}", "", ptx, right, needs=needs)
 
 
+def _register_limit(call: str, ptx: str) -> Row:
+    """A launch would need a warpgroup, and registers to spare. The tuned GEMM has both."""
+    return Row(f"arch.{call}", "", ptx, None, needs="sm_90a")
+
+
 def _block_barriers() -> Iterator[Row]:
     yield _meeting("sync_threads", "", "bar.sync 0")
     yield _meeting("barrier", "", "bar.sync 0")
@@ -124,11 +89,10 @@ def _block_barriers() -> Iterator[Row]:
     yield _alone("nanosleep(sleep_time=20)", "nanosleep.u32 20")
     yield _alone("griddepcontrol_wait()", "griddepcontrol.wait", "sm_90")
     yield _alone("griddepcontrol_launch_dependents()", "griddepcontrol.launch_dependents", "sm_90")
-    # A launch would need a warpgroup, and registers to spare. The tuned GEMM has both.
     for name in ("setmaxregister_increase", "warpgroup_reg_alloc"):
-        yield _alone(f"{name}(232)", "setmaxnreg.inc.sync.aligned.u32 232", "sm_90a", None)
+        yield _register_limit(f"{name}(232)", "setmaxnreg.inc.sync.aligned.u32 232")
     for name in ("setmaxregister_decrease", "warpgroup_reg_dealloc"):
-        yield _alone(f"{name}(40)", "setmaxnreg.dec.sync.aligned.u32 40", "sm_90a", None)
+        yield _register_limit(f"{name}(40)", "setmaxnreg.dec.sync.aligned.u32 40")
 
 
 def _mbarriers() -> Iterator[Row]:
@@ -197,75 +161,18 @@ def _elections() -> Iterator[Row]:
         "elect_one", "@ s32", [count], lambda t: [] if t.index else [t.inputs[0] + t.launch.threads // 32]
     )
     copy = "copy_cell(cute.nvgpu.cpasync.CopyBulk{}Op(), {})".format
-    landing = "cp.async.bulk.shared::{}.global.mbarrier::complete_tx::bytes [s], [p], 16, [m]".format
+    landing = "cp.async.bulk.shared::{}.global.mbarrier::complete_tx::bytes [{}], [p], 16, [m]".format
+    own_block = f"mapa.shared::cluster.u32 t, s, %cluster_ctarank; {ELECTED}{landing('cluster', 't')}"
     inside = {
-        copy("G2S", "p, s, mbar_ptr=m"): (landing("cta"), landing("cluster")),
-        copy("S2G", "s, p"): ("cp.async.bulk.global.shared::cta.bulk_group [p], [s], 16",),
-        **{x.source: (x.ptx,) for x in (init(), ARRIVE, ASYNC_COPY, BULK_COMMIT)},
+        copy("G2S", "p, s, mbar_ptr=m"): (ELECTED + landing("cta", "s"), own_block),
+        copy("S2G", "s, p"): ELECTED + "cp.async.bulk.global.shared::cta.bulk_group [p], [s], 16",
+        **{x.source: ELECTED + x.ptx for x in (init(), ARRIVE, ASYNC_COPY, BULK_COMMIT)},
     }
-    for source, forms in inside.items():
-        ptx = tuple(ELECTED + form for form in forms)
-        yield Row(f"elected(lambda: {source})", "@ s32", ptx, None, needs="sm_90", subject="arch.elect_one")
+    for source, ptx in inside.items():
+        bugs = [ELECTS_TWICE] if "Bulk" in source else []
+        yield Row(
+            f"elected(lambda: {source})", "@ s32", ptx, None, (), "sm_90", subject="arch.elect_one", bugs=bugs
+        )
 
 
 BARRIERS = Table("barriers", [*_block_barriers(), *_mbarriers(), *_async_copies(), *_elections()], waits=True)
-
-
-def other_block(_: Any, thread: int) -> int:
-    return thread // 64 % 2 ^ 1
-
-
-def _clusters() -> Iterator[Row]:
-    ready = [init(), INIT_FENCE, *CLUSTER_MEETS]
-    remote_read = Action(
-        "assembly('ld.shared::cluster.b32 $0, [$1];', '=r,r,~{memory}', "
-        "[cutlass.Int32(arch.map_dsmem_ptr(s, b).toint())], cutlass.Int32)",
-        "mapa.shared::cluster.u32 t, s, b; ld.shared::cluster.b32 x0, [t]",
-    )
-    yield protocol(
-        "map_dsmem_ptr",
-        "s32 s32 -> s32 @ s32",
-        [WRITE, *CLUSTER_MEETS, remote_read],
-        lambda t: [t.partner(64)[0], t.inputs[0]],
-        *(None, other_block),
-    )
-    for name, order in (("cluster_arrive", ""), ("cluster_arrive_relaxed", ".relaxed")):
-        for aligned in (None, True):
-            source = f"arch.{name}({keywords(aligned=aligned)[2:]})"
-            arrive = Action(source, f"barrier.cluster.arrive{order}{'.aligned' * bool(aligned)}")
-            yield protocol(name, "", [arrive, CLUSTER_WAIT], nothing)
-    mapped = "mapa.shared::cluster.u32 r, m, a; "
-    arrive = Action("arch.mbarrier_arrive(m, a)", f"{mapped}mbarrier.arrive.shared::cluster.b64 _, [r]")
-    yield protocol("mbarrier_arrive", "s32", [*ready, arrive, wait()], nothing, other_block)
-    arrive = Action("arch.mbarrier_arrive(m, a, 3)", f"{mapped}mbarrier.arrive.shared::cluster.b64 _, [r], 3")
-    yield protocol("mbarrier_arrive", "s32", [init(3), *ready[1:], arrive, wait()], nothing, other_block)
-    for count in (1, 2, 4):
-        values = ", ".join("bcde"[:count])
-        store = Action(
-            f"arch.store_async_dsmem(s, ({values}), m, a)",
-            f"{mapped}mapa.shared::cluster.u32 t, s, a; st.async.shared::cluster.mbarrier::complete_tx::bytes"
-            f"{f'.v{count}' * (count > 1)}.b32 [t], {{{values}}}, [r]",
-        )
-        both = Action(
-            f"arch.mbarrier_arrive_and_expect_tx(m, {4 * count}, a)",
-            f"{mapped}mbarrier.arrive.expect_tx.shared::cluster.b64 _, [r], {4 * count}",
-        )
-        yield protocol(
-            "store_async_dsmem",
-            f"s32{' s32' * count} -> @ s32",
-            [*ready, both, store, wait()],
-            lambda t: list(t.partner(64)[1:-4]),
-            other_block,
-        )
-    expect = Action(
-        "arch.mbarrier_expect_tx(m, 16, a)", f"{mapped}mbarrier.expect_tx.cluster.shared::cluster.b64 [r], 16"
-    )
-    yield protocol("mbarrier_expect_tx", "s32", [expect], None, other_block)
-    both = Action(
-        "arch.mbarrier_arrive_and_expect_tx(m, 16, a)",
-        f"{mapped}mbarrier.arrive.expect_tx.shared::cluster.b64 _, [r], 16",
-    )
-    yield protocol("mbarrier_arrive_and_expect_tx", "s32", [both], None, other_block)
-
-
-CLUSTERS = Table("clusters", list(_clusters()), Launch(cluster=(2, 1, 1)), waits=True)

@@ -151,7 +151,9 @@ def _of_floats(dtype: str) -> Iterator[Row]:
     yield from (math_row(name, dtype, f"abs.{dtype} x0, a", abs) for name in ("abs", "absf"))
     yield math_row("neg", dtype, f"neg.{dtype} x0, a", operator.neg)
     signs = with_edges((0.0, -0.0, math.inf), spread(dtype, -9, 9))
-    yield math_row("copysign", f"{dtype} {dtype}", f"copysign.{dtype} x0, b, a", math.copysign, signs, signs)
+    yield math_row(
+        "copysign", f"{dtype} {dtype}", f"copysign.{dtype} x0, b, a", math.copysign, signs, signs, since="4.6"
+    )
     # The quotients stay small enough to be exact.
     divisions = {"rem": math.fmod, "mod": lambda a, b: rounded(dtype, a % b), "floordiv": operator.floordiv}
     for name, right in divisions.items():
@@ -179,7 +181,7 @@ def _of_integers(dtype: str) -> Iterator[Row]:
         "floordiv": (f"mov.b64 x0, t; @below sub.{dtype} x0, t, 1", operator.floordiv),
     }
     for name, (last, right) in rows.items():
-        yield math_row(name, two, both + last, right, anything(dtype), divisors)
+        yield math_row(name, two, both + last, right, anything(dtype), divisors, since="4.9")
 
 
 def _rows() -> Iterator[Row]:

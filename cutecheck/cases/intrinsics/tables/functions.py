@@ -115,13 +115,15 @@ INSTRUCTIONS = {
     "rsqrt": Instruction("rsqrt", lambda a: _relative(a**-0.5, -22.9), SIZES),
     "rcp": Instruction("rcp", lambda a: around("f32", 1 / a, 1), spread("f32", -120, 120)),
 }
+FAST_SINCE = {"tanh": "4.6", "sqrt": "4.5", "rsqrt": "4.5", "rcp": "4.9"}  # before, fastmath changes nothing
 FAST_FLUSHES = ("exp2", "log2", "sqrt", "rsqrt", "rcp")
 
 
 def _instruction(name: str, flushes: Any, **options: Any) -> Row:
     own = INSTRUCTIONS[name]
     ptx = f"{dotted(own.opcode, 'approx', flushes and 'ftz', 'f32')} x0, a"
-    return math_row(name, "f32", ptx, own.right, own.draw, options=keywords(**options))
+    since = FAST_SINCE.get(name, "0") if "fastmath" in options else "0"
+    return math_row(name, "f32", ptx, own.right, own.draw, options=keywords(**options), since=since)
 
 
 def _division(kind: str, ftz: bool | None) -> Row:
@@ -187,8 +189,10 @@ def _rows() -> Iterator[Row]:
 
     yield math_row("sincos", "f32 -> f32 f32", Routine(APPROXIMATE), both, spread("f32", -10, 24))
     whole = between(-9, 9)
-    yield math_row("fpowi", "f32 s32", Routine(), pow, lambda rng, _: rng.choice((0.5, -2.0, 4.0)), whole)
-    yield math_row("ipowi", "s32 s32", Routine(), pow, whole, between(0, 9))
+    yield math_row(
+        "fpowi", "f32 s32", Routine(), pow, lambda rng, _: rng.choice((0.5, -2.0, 4.0)), whole, since="4.9"
+    )
+    yield math_row("ipowi", "s32 s32", Routine(), pow, whole, between(0, 9), since="4.9")
 
 
 FUNCTIONS = Table("functions", list(_rows()))

@@ -54,6 +54,7 @@ INDICES = Table(
             "-> s32",
             f"{LINEAR}; shr.u32 t, t, 5; {UNIFORM.format('t')}",
             lambda t: t.index % 64 // WARP,
+            formerly=("4.6", f"{LINEAR}; shr.u32 x0, t, 5"),
         ),
         Row(
             "arch.make_warp_uniform(a)",

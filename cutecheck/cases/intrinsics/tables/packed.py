@@ -1,4 +1,4 @@
-"""The floating-point instructions of `cute.arch`: pairs in one instruction, extremes, and conversions."""
+"""The floating-point instructions of `cute.arch`: pairs in one instruction, extremes and approximations."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,7 @@ from typing import Any
 
 from cutecheck.cases.intrinsics.draws import ordinary, spread, uniform
 from cutecheck.cases.intrinsics.row import Row, Table, dotted, keywords, lanewise
-from cutecheck.oracle.intrinsics.floats import around, extreme, flushed, ieee, rounded
-from cutecheck.standalone.records import value_bytes
+from cutecheck.oracle.intrinsics.floats import around, extreme, flushed, ieee
 
 PAIRS = ("a, b", "c, d", "e, f")
 LOG2_E = "0f3FB8AA3B"
@@ -49,7 +48,9 @@ def pair_row(name: str, dtype: str, home: str = "arch", maker: str = "", **optio
         pair_ptx(_opcode(name, f"{dtype}x2", options), operands, 64 if dtype == "f32" else 32),
         lambda thread: [_result(name, dtype, thread.inputs[half::2], options) for half in (0, 1)],
         needs=_needs(name, dtype),
-        since="4.9" if maker else "0",
+        since="4.9"
+        if maker or (home != "arch" and not options)
+        else "4.4",  # 4.3 rounds toward zero and flushes, unless it is told not to
     )
 
 
@@ -141,33 +142,10 @@ def _approximations() -> Iterator[Row]:
         lambda thread: [fast_exp(x) for x in thread.inputs],
         moderate,
         "sm_100",
+        since="4.4",
     )
     yield _exp2_of_pair("f16", "ex2.approx.f16x2", 2**-9.9, "sm_80")
     yield _exp2_of_pair("bf16", "ex2.approx.ftz.bf16x2", 2**-7, "sm_90")
-
-
-def _tf32_word(a: float) -> int:
-    return int.from_bytes(value_bytes("f32", rounded("tf32", a, "rna")), "little")
-
-
-def _finite_bf16(a: float) -> float:
-    largest = rounded("bf16", 1e39, "rz")
-    return a if math.isnan(a) else max(-largest, min(rounded("bf16", a), largest))
-
-
-def _conversions() -> Iterator[Row]:
-    def ties(*where: Any) -> float:
-        return 1 + where[0].randrange(4096) / 4096
-
-    right = lanewise(lambda a: rounded("bf16", a))
-    yield Row("arch.cvt_f32_bf16(a.ir_value())", "f32 -> bf16", "cvt.rn.bf16.f32 x0, a", right)
-    yield Row("arch.cvt_f32_tf32(a)", "f32 -> s32", "cvt.rna.tf32.f32 x0, a", lanewise(_tf32_word), [ties])
-    yield Row(
-        "arch.cvt_f32x2_bf16x2(tensor_of(a, b))",
-        "f32 f32 -> bf16 bf16",
-        "cvt.rn.satfinite.bf16x2.f32 t, b, a; mov.b32 {x0, x1}, t",
-        lambda thread: [_finite_bf16(x) for x in thread.inputs],
-    )
 
 
 PACKED = Table(
@@ -183,6 +161,5 @@ PACKED = Table(
             needs="sm_100",
         ),
         *_approximations(),
-        *_conversions(),
     ],
 )

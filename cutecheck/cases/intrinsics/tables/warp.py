@@ -7,6 +7,7 @@ from typing import Any
 
 from cutecheck.cases.intrinsics.draws import Draw, anything, between, by_warp, one_of, ordinary
 from cutecheck.cases.intrinsics.row import Row, Table, dotted, keywords
+from cutecheck.check.claim import ExpectedBug
 from cutecheck.oracle.intrinsics.floats import extreme, rounded
 from cutecheck.oracle.intrinsics.threads import WARP, Thread, shuffle_source
 
@@ -39,6 +40,9 @@ COMBINE: dict[str, Callable[[Any, Any], Any]] = {
     "or": operator.or_,
     "xor": operator.xor,
 }
+STAYS_PUT = ExpectedBug("shuffle_sync_up_does_not_move", r"is `[^`]*shfl\.sync\.up[^;]*, 31, -1")
+VOTE_DROPPED = ExpectedBug("vote_with_run_time_mask_dropped", r"is `x0 = ")
+AS_SIGNED = ExpectedBug("unsigned_min_max_compare_as_signed", r"is `[^`]*m(in|ax)\.s(32|64)|cell\[0\] is")
 MIXED_VOTES = by_warp(one_of(True), one_of(False), anything("pred"), lambda _, thread: thread % WARP > 15)
 
 
@@ -58,6 +62,7 @@ def shuffled(kind: str, thread: Thread, offset: int, clamp: int) -> Any:
 
 def _shuffles(kind: str) -> Iterator[Row]:
     function, opcode, whole = f"arch.{SHUFFLES[kind]}", f"shfl.sync.{kind}.b32", 0 if kind == "up" else 31
+    by_default = [STAYS_PUT] if kind == "up" else []
     for dtype, ptx in CARRIED.items():
         yield Row(
             f"{function}(a, b)",
@@ -65,6 +70,7 @@ def _shuffles(kind: str) -> Iterator[Row]:
             ptx.format(opcode, f"b, {whole}, -1"),
             lambda t: shuffled(kind, t, t.inputs[1], whole),
             [None, between(0, 31)],
+            bugs=by_default,
         )
     yield Row(
         f"{function}(a, offset=3, mask_and_clamp={0x1800 | whole})",
@@ -86,6 +92,7 @@ def _shuffles(kind: str) -> Iterator[Row]:
         f"mov.b32 t, {{a, b}}; {opcode} t, t, c, {whole}, -1; mov.b32 {{x0, x1}}, t",
         lambda t: [t.across_warp(x)[shuffle_source(kind, t.lane, t.inputs[2], whole)] for x in (0, 1)],
         [None, None, between(0, 31)],
+        bugs=by_default,
     )
 
 
@@ -113,6 +120,7 @@ def _votes(kind: str) -> Iterator[Row]:
         f"{opcode} x0, a, b",
         lambda t: voted(kind, t, t.inputs[1]),
         [MIXED_VOTES, half_warp],
+        bugs=[] if kind == "ballot" else [VOTE_DROPPED],
     )
 
 
@@ -150,6 +158,7 @@ def _redux(kind: str, dtype: str, is_masked: bool = False) -> Row:
         f"redux.sync.{name}.{seen_as} x0, a, {'b' if is_masked else -1}",
         right,
         [sparse.get(kind), half_warp if is_masked else None],
+        bugs=[AS_SIGNED] if dtype == "u32" else [],
     )
 
 
