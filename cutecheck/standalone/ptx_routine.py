@@ -19,9 +19,10 @@ class NumericWalk(Walk):
 def walked_results(program: Program, number: int, call: Call, inputs: list[Any]) -> list[Any] | None:
     """None where the thread's path has a table, a call, a pole or an overflow."""
     named = zip("abcdefgh", call.takes.split(), inputs, strict=False)
-    walk = NumericWalk(program, {name: int.from_bytes(value_bytes(*rest), "little") for name, *rest in named})
+    given = {name: int.from_bytes(value_bytes(*rest), "little") for name, *rest in named}
+    walk = NumericWalk(program, program.labels[f"$call{number}"], given)
     try:
-        walk.run(program.labels[f"$call{number}"])
+        walk.run()
         results = [(dtype, walk.results[f"x{index}"]) for index, dtype in enumerate(call.gives.split())]
     except (LookupError, ArithmeticError, ValueError):
         return None

@@ -30,13 +30,14 @@ MOST_STEPS = 2000
 class Walk:
     """`given` holds the bits of the inputs, the pointers and some special registers."""
 
-    def __init__(self, program: Program, given: dict[str, int]) -> None:
-        self.program, self.given, self.salt = program, given, sum(given.values())
+    def __init__(self, program: Program, start: int, given: dict[str, int]) -> None:
+        self.program, self.start, self.given, self.salt = program, start, given, sum(given.values())
         self.registers: dict[str, int] = {}
         self.results: dict[str, int] = {}
         self.log: list[tuple[str, list[int]]] = []
 
-    def run(self, position: int) -> None:
+    def run(self) -> None:
+        position = self.start
         for _ in range(MOST_STEPS):
             step = self.program.steps[position]
             position += 1
@@ -58,7 +59,7 @@ class Walk:
             return int(word[2:], 16) if word[:2] in ("0f", "0d") else int(word.rstrip("U"), 0) % 2**64
         if word[0] == "[":
             return sum(self.value(term.strip()) for term in word[1:-1].split("+")) % 2**64
-        if word in self.program.writers and word not in self.given:
+        if self.program.writers.get(word, self.start) < self.start:
             self.registers[word] = 0
             self.perform(self.program.steps[self.program.writers[word]])  # it was made before the call
             return self.registers[word]
@@ -128,8 +129,8 @@ def call_fault(
     sizes = [2 ** type_bits(dtype) for dtype in gives.split()]
 
     def outcome(walked: Program, start: int, given: dict[str, int]) -> object:
-        walk = Walk(walked, given)
-        walk.run(start)
+        walk = Walk(walked, start, given)
+        walk.run()
         return walk.log, [walk.results.get(f"x{index}", -1) % size for index, size in enumerate(sizes)]
 
     got = [outcome(program, program.labels[f"$call{number}"], given) for given in threads]

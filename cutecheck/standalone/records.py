@@ -61,7 +61,7 @@ def record_fault(call: Call, inputs: Sequence[Any], right: Sequence[Any], record
 
 
 def threads_fault(call: Call, threads: Sequence[tuple[Any, Any]], records: bytes) -> str:
-    """What is wrong, or nothing. For each thread there are its inputs, and what is right."""
+    """What is wrong, or nothing."""
     faults = []
     for thread, (inputs, right) in enumerate(threads):
         if fault := record_fault(call, inputs, right, records[thread * RECORD_BYTES :][:RECORD_BYTES]):
@@ -69,19 +69,13 @@ def threads_fault(call: Call, threads: Sequence[tuple[Any, Any]], records: bytes
     return f"{faults[0]} ({len(faults)} of {len(threads)} threads are wrong)" if faults else ""
 
 
-def records_after(function: Any, before: bytes, calls: int) -> bytes:
+def launch_fault(function: Any, calls: Sequence[Call], number: int, threads: Sequence[Any]) -> str:
+    """Launch one of the kernel's calls. For each thread there are its inputs, and what is right."""
     import torch
 
-    words = torch.frombuffer(bytearray(before), dtype=torch.int64).view(calls, -1, RECORD_BYTES // 8).cuda()
-    function(from_dlpack(words, assumed_align=16))
-    return bytes(words.cpu().numpy().tobytes())
-
-
-def calls_faults(function: Any, calls: Sequence[Call], trials: Sequence[Any]) -> list[str]:
-    """Run it, and say for each call what is wrong, or nothing."""
-    firsts = [
-        first_record(call, inputs) for call, trial in zip(calls, trials, strict=True) for inputs, _ in trial
-    ]
-    after = records_after(function, b"".join(firsts), len(calls))
-    size = len(after) // len(calls)
-    return [threads_fault(call, trials[x], after[x * size : (x + 1) * size]) for x, call in enumerate(calls)]
+    before = bytearray(b"".join(first_record(calls[number], inputs) for inputs, _ in threads))
+    records = torch.zeros(len(calls), len(threads), RECORD_BYTES // 8, dtype=torch.int64, device="cuda")
+    records[number] = torch.frombuffer(before, dtype=torch.int64).view(len(threads), -1)
+    chosen = (torch.arange(len(calls)) == number).int().cuda()
+    function(*(from_dlpack(tensor, assumed_align=16) for tensor in (chosen, records)))
+    return threads_fault(calls[number], threads, records[number].cpu().numpy().tobytes())

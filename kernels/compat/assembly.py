@@ -20,11 +20,6 @@ def primitives() -> Any:
         return None
 
 
-def address_space(name: str) -> Any:
-    """The enum moved to the top in 4.6."""
-    return (cutlass if hasattr(cutlass, "AddressSpace") else cute).AddressSpace[name]
-
-
 def assembly(text: str, constraints: str, operands: Sequence[Any] = (), result: Any = None) -> Any:
     """It stays where it is written. `result` is a type of the DSL, if it has one."""
     values = [operand.ir_value() for operand in operands]

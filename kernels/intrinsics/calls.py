@@ -1,4 +1,4 @@
-"""Every thread makes each of some calls, on values of its own, and stores what they return.
+"""Every thread makes the calls that `mChosen` marks, on values of its own, and stores what they return.
 
 A thread has a record for each call: 8 inputs and 8 results of 8 bytes each, then a cell of 16 bytes.
 """
@@ -6,12 +6,14 @@ A thread has a record for each call: 8 inputs and 8 results of 8 bytes each, the
 import math
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import cutlass
 import cutlass.cute as cute
 
-from kernels.compat.assembly import address_space, scalars_in
+from kernels.compat.assembly import scalars_in
+from kernels.compat.blackwell import address_space
 from kernels.intrinsics.ports import (
     address_port,
     aside,
@@ -22,7 +24,7 @@ from kernels.intrinsics.ports import (
     read_port,
     write_port,
 )
-from kernels.intrinsics.vocabulary import vocabulary
+from kernels.intrinsics.vocabulary import only_if, vocabulary
 
 RESULTS_AT, CELL_AT, RECORD_BYTES = 64, 128, 144
 
@@ -62,14 +64,14 @@ class Calls:
         return "calls"
 
     @cute.jit
-    def __call__(self, mRecords: cute.Tensor) -> None:
-        self.kernel(mRecords).launch(grid=self.grid, block=self.block, cluster=self.cluster)
+    def __call__(self, mChosen: cute.Tensor, mRecords: cute.Tensor) -> None:
+        self.kernel(mChosen, mRecords).launch(grid=self.grid, block=self.block, cluster=self.cluster)
 
     @cute.kernel
-    def kernel(self, mRecords: cute.Tensor) -> None:
-        self.make_all(cutlass.Int64(mRecords.iterator.toint()))
+    def kernel(self, mChosen: cute.Tensor, mRecords: cute.Tensor) -> None:
+        self.make_chosen(mChosen, cutlass.Int64(mRecords.iterator.toint()))
 
-    def make_all(self, start: Any) -> None:
+    def make_chosen(self, mChosen: cute.Tensor, start: Any) -> None:
         (x, y, z), (i, j, k) = cute.arch.thread_idx(), cute.arch.block_idx()
         thread, threads = x + self.block[0] * (y + self.block[1] * z), math.prod(self.block)
         block = i + self.grid[0] * (j + self.grid[1] * k)
@@ -77,7 +79,7 @@ class Calls:
         cells = cutlass.Int32(cute.arch.alloc_smem(cutlass.Int64, 2 * threads, 16).toint())
         for number, call in enumerate(self.calls):
             first = start + number * math.prod(self.grid) * threads * RECORD_BYTES
-            self.make(number, call, first, first + own, cells, thread)
+            only_if(mChosen[number] != 0, partial(self.make, number, call, first, first + own, cells, thread))
 
     def make(self, number: int, call: Call, first: Any, record: Any, cells: Any, thread: Any) -> None:
         pointers = call.pointers()
@@ -92,6 +94,7 @@ class Calls:
         if pointers & {"s", "n"}:
             copy_cell_to_shared(record + CELL_AT, places["s"]())
             self.meet()  # every cell is filled before any thread uses one
+        record = address_port("record", record)  # so that its arithmetic stays out of the call
         mark(f"call {number}")
         names = {name: self.pointer(name, call.cell, address) for name, address in addresses.items()}
         for index, (name, dtype) in enumerate(zip("abcdefgh", call.takes.split(), strict=False)):

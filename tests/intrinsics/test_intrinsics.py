@@ -1,6 +1,7 @@
 """`cute.arch`, `cute.math` and fast division: a test for each function, with a part for each form of it."""
 
-from cutecheck.cases.intrinsics.checks import CallPtxCheck, CallValuesCheck, cases_with
+from cutecheck.cases.intrinsics.checks import CallPtxCheck, CallValuesCheck
+from cutecheck.cases.intrinsics.suite import cases_with
 from cutecheck.cases.selecting import each
 
 

@@ -1,7 +1,7 @@
-"""Compile and launch a table's rows together, once in a process, and keep each row's fault apart."""
+"""A table's rows share a compile, which a process makes once. Each row is judged and launched alone."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, field
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 from functools import cached_property, lru_cache
 
 from cutecheck.cases.intrinsics.availability import lack
@@ -12,75 +12,61 @@ from cutecheck.check.parts import Broken, answers_by_halving
 from cutecheck.standalone.ptx_program import Program, read_program
 from cutecheck.standalone.ptx_routine import routine_fault
 from cutecheck.standalone.ptx_walk import call_fault
-from cutecheck.standalone.records import calls_faults
+from cutecheck.standalone.records import launch_fault
 from cutecheck.standalone.tensors import TensorSpec
 from kernels.intrinsics.calls import RECORD_BYTES, Calls
-
-Faults = dict[Row, str | None]  # what is wrong, or nothing, or None where that can't be told
-
-
-def records_spec(calls: int, threads: int) -> TensorSpec:
-    words = RECORD_BYTES // 8
-    return TensorSpec("s64", (calls, threads, words), (threads * words, words, 1))
 
 
 def kernel_of(table: Table, rows: Sequence[Row]) -> Calls:
     return Calls(tuple(row.call for row in rows), *astuple(table.launch))
 
 
+def specs_of(table: Table, rows: Sequence[Row]) -> tuple[TensorSpec, TensorSpec]:
+    threads, words = table.launch.threads, RECORD_BYTES // 8
+    records = TensorSpec("s64", (len(rows), threads, words), (threads * words, words, 1))
+    return TensorSpec("s32", (len(rows),), (1,)), records
+
+
 @dataclass
 class Batch:
+    """Rows that compiled together."""
+
     table: Table
     rows: Sequence[Row]
-    target: str
-    cache: KernelCache | None
-    built: dict[Row, Built] = field(default_factory=dict)
+    built: Built
 
     @cached_property
-    def ptx_faults(self) -> Faults:
-        def answer(rows: Sequence[Row]) -> Sequence[str | None]:
-            built = self._build(rows)
-            self.built |= dict.fromkeys(rows, built)
-            program = read_program(built.ptx)
-            return [self._ptx_fault(row, program, number) for number, row in enumerate(rows)]
+    def program(self) -> Program:
+        return read_program(self.built.ptx)
 
-        # Rows that are never launched stay apart, so that the launch can use the others' compile.
-        launched = _faults(answer, [row for row in self.rows if row.right])
-        return launched | _faults(answer, [row for row in self.rows if not row.right])
-
-    @cached_property
-    def run_faults(self) -> Faults:
-        def answer(rows: Sequence[Row]) -> Sequence[str | None]:
-            trials = [row.trial(self.table.launch) for row in rows]
-            return calls_faults(self._build(rows).function, [row.call for row in rows], trials)
-
-        rows = [row for row in self.rows if row.right]
-        wrong = {row: self.ptx_faults[row] for row in rows if self.table.waits and self.ptx_faults[row]}
-        held_back: Faults = {
-            row: f"it was not launched, as it might never end: {fault}" for row, fault in wrong.items()
-        }
-        return held_back | _faults(answer, [row for row in rows if row not in held_back])
-
-    def _build(self, rows: Sequence[Row]) -> Built:
-        spec = records_spec(len(rows), self.table.launch.threads)
-        return build(kernel_of(self.table, rows), (spec,), self.target, self.cache)
-
-    def _ptx_fault(self, row: Row, program: Program, number: int) -> str | None:
-        launch = self.table.launch
+    def ptx_fault(self, row: Row) -> str | None:
+        """What is wrong, or nothing, or None if its PTX can't be followed."""
+        launch, number = self.table.launch, self.rows.index(row)
         if isinstance(row.ptx, Routine):
-            return routine_fault(program, number, row.call, row.ptx.lacks, row.trial(launch, WALKED_THREADS))
-        return call_fault(program, number, row.call.gives, row.forms, row.walked_threads(launch))
+            threads = row.trial(launch, WALKED_THREADS)
+            return routine_fault(self.program, number, row.call, row.ptx.lacks, threads)
+        return call_fault(self.program, number, row.call.gives, row.forms, row.walked_threads(launch))
+
+    def run_fault(self, row: Row) -> str:
+        if self.table.waits and (fault := self.ptx_fault(row)):
+            return f"it was not launched, as it might never end: {fault}"
+        calls = [other.call for other in self.rows]
+        return launch_fault(self.built.function, calls, self.rows.index(row), row.trial(self.table.launch))
 
 
-@lru_cache(maxsize=64)
-def batch_of(table: Table, needs: str, target: str, cache: KernelCache | None) -> Batch:
-    return Batch(table, [row for row in table.rows if row.needs == needs and not lack(row)], target, cache)
+def batch_of(table: Table, row: Row, target: str, cache: KernelCache | None) -> Batch | Broken:
+    """A row with a known bug is compiled alone, since it may stop a compile."""
+    alike = [other for other in table.rows if other.needs == row.needs and not other.bugs and not lack(other)]
+    return _compiled(table, (row,) if row.bugs else tuple(alike), target, cache)[row]
 
 
-def _faults(answer: Callable[[Sequence[Row]], Sequence[str | None]], rows: Sequence[Row]) -> Faults:
-    """A row with a known bug is tried alone, since it may stop a compile."""
-    faults: Faults = {}
-    for group in [[row for row in rows if not row.bugs], *([row] for row in rows if row.bugs)]:
-        for row, fault in zip(group, answers_by_halving(answer, group), strict=True):
-            faults[row] = fault.message if isinstance(fault, Broken) else fault
-    return faults
+@lru_cache(maxsize=128)
+def _compiled(
+    table: Table, rows: tuple[Row, ...], target: str, cache: KernelCache | None
+) -> dict[Row, Batch | Broken]:
+    def together(some: Sequence[Row]) -> list[Batch]:
+        return [
+            Batch(table, some, build(kernel_of(table, some), specs_of(table, some), target, cache))
+        ] * len(some)
+
+    return dict(zip(rows, answers_by_halving(together, rows), strict=True))

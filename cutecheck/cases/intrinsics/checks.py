@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from cutecheck.base.errors import UnableError
 from cutecheck.cases.intrinsics.availability import lack, names_used
-from cutecheck.cases.intrinsics.batch import Batch, Faults, batch_of, kernel_of, records_spec
+from cutecheck.cases.intrinsics.batch import Batch, batch_of, kernel_of, specs_of
 from cutecheck.cases.intrinsics.row import WALKED_THREADS, Routine, Row, Table
 from cutecheck.cases.intrinsics.tables import TABLES
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
 from cutecheck.check.kinds.values import gpu_control
+from cutecheck.check.parts import Broken
 from cutecheck.check.script import COMPILE_CONTROL, Script, compile_only
 from cutecheck.check.workbench import Workbench
 from cutecheck.host.dsl import spelled_target
@@ -20,10 +21,10 @@ from cutecheck.standalone.controls import card_and_target, launch_idle
 from cutecheck.standalone.ptx_program import read_program
 from cutecheck.standalone.ptx_routine import routine_fault
 from cutecheck.standalone.ptx_walk import call_fault
-from cutecheck.standalone.records import calls_faults
+from cutecheck.standalone.records import launch_fault
 from cutecheck.standalone.tensors import compile_kernel
 
-COMPILE = "compile_kernel(KERNEL, [RECORDS], TARGET, tempfile.mkdtemp())"
+COMPILE = "compile_kernel(KERNEL, OPERANDS, TARGET, tempfile.mkdtemp())"
 NAMED_FAULTS = 'fault = "; ".join(f"{x.source}: {own}" for x, own in zip(KERNEL.calls, faults) if own)'
 SPECIAL_VALUES = "inf, nan = math.inf, math.nan"
 TRIALS_REMARK = (
@@ -76,17 +77,21 @@ class RowsCheck(Check):
     def rows(self) -> list[Row]: ...
 
     @abstractmethod
-    def faults(self, batch: Batch) -> Faults: ...
+    def fault(self, batch: Batch, row: Row) -> str | None: ...
 
     def attempt(self, workbench: Workbench) -> Evidence:
         case, rows = self.case, [row for row in self.rows() if not lack(row)]
         untried = sorted({f"this release has no {lack(row)}" for row in self.rows() if lack(row)})
         if not rows:
             raise NotTriedError(untried[0])
-        batch = batch_of(case.table, case.needs, case.target, workbench.cache)
-        faults = self.faults(batch)
-        if rows[0] in batch.built:
-            workbench.built[case.id] = batch.built[rows[0]]
+        faults: dict[Row, str | None] = {}
+        for row in rows:
+            batch = batch_of(case.table, row, case.target, workbench.cache)
+            if isinstance(batch, Broken):
+                faults[row] = batch.message
+            else:
+                workbench.built.setdefault(case.id, batch.built)
+                faults[row] = self.fault(batch, row)
         untried += [f"the PTX of {row.name} can't be followed" for row in rows if faults[row] is None]
         parts = [Part(row.name, fault, row.bugs) for row in rows if (fault := faults[row]) is not None]
         if not parts:
@@ -104,8 +109,8 @@ class RowsCheck(Check):
         names = "; ".join(row.name for row in self.rows())
         raise UnableError(f"{self.case.id} has no part named {data!r}: it has {names}")
 
-    def records_source(self, rows: Sequence[Row]) -> str:
-        return f"RECORDS = {records_spec(len(rows), self.case.table.launch.threads)!r}"
+    def operands_source(self, rows: Sequence[Row]) -> str:
+        return f"OPERANDS = {specs_of(self.case.table, rows)!r}"
 
 
 @dataclass(frozen=True)
@@ -115,8 +120,8 @@ class CallPtxCheck(RowsCheck):
     def rows(self) -> list[Row]:
         return self.case.rows
 
-    def faults(self, batch: Batch) -> Faults:
-        return batch.ptx_faults
+    def fault(self, batch: Batch, row: Row) -> str | None:
+        return batch.ptx_fault(row)
 
     def script(self, data: str | None) -> Script:
         rows, target = self.held(data), spelled_target(self.case.target)
@@ -129,7 +134,7 @@ class CallPtxCheck(RowsCheck):
             ],
             kernel=kernel_of(self.case.table, rows),
             helpers=[compile_kernel, launch_idle, read_program, call_fault, routine_fault],
-            constants=[f"TARGET = {target!r}", self.records_source(rows), SPECIAL_VALUES],
+            constants=[f"TARGET = {target!r}", self.operands_source(rows), SPECIAL_VALUES],
             control=[*_names_control(rows), COMPILE_CONTROL],
             subject=[
                 f"program = read_program({COMPILE}[1])",
@@ -159,8 +164,8 @@ class CallValuesCheck(RowsCheck):
     def rows(self) -> list[Row]:
         return [row for row in self.case.rows if row.right]
 
-    def faults(self, batch: Batch) -> Faults:
-        return batch.run_faults
+    def fault(self, batch: Batch, row: Row) -> str | None:
+        return batch.run_fault(row)
 
     def script(self, data: str | None) -> Script:
         rows = self.held(data)
@@ -169,15 +174,19 @@ class CallValuesCheck(RowsCheck):
             title=f"{self.case.function} gives wrong values",
             remarks=[TRIALS_REMARK, "Control: an empty kernel launches."],
             kernel=kernel_of(self.case.table, rows),
-            helpers=[compile_kernel, launch_idle, card_and_target, calls_faults],
+            helpers=[compile_kernel, launch_idle, card_and_target, launch_fault],
             constants=[
                 "CARD, TARGET = card_and_target()",
-                self.records_source(rows),
+                self.operands_source(rows),
                 SPECIAL_VALUES,
                 f"TRIALS = [{', '.join(trials)}]",
             ],
             control=[*gpu_control(self.case.needs), *_names_control(rows)],
-            subject=[f"faults = calls_faults({COMPILE}[0], KERNEL.calls, TRIALS)", NAMED_FAULTS],
+            subject=[
+                f"function, _ = {COMPILE}",
+                "faults = [launch_fault(function, KERNEL.calls, *trial) for trial in enumerate(TRIALS)]",
+                NAMED_FAULTS,
+            ],
             gpu=self.case.needs,
         )
 
@@ -190,17 +199,3 @@ def _names_control(rows: Sequence[Row]) -> list[str]:
     return [
         f"pkgutil.resolve_name({name!r})" for name in sorted({x for row in rows for x in names_used(row)})
     ]
-
-
-def _cases_of(table: Table) -> list[IntrinsicCase]:
-    groups: dict[tuple[str, str], list[Row]] = {}
-    for row in table.rows:
-        groups.setdefault((row.function, row.needs), []).append(row)
-    return [IntrinsicCase(kernel_of(table, rows), table.name, *group) for group, rows in groups.items()]
-
-
-INTRINSIC_CASES = [case for table in TABLES.values() for case in _cases_of(table)]
-
-
-def cases_with(kind: type[Check]) -> list[IntrinsicCase]:
-    return [case for case in INTRINSIC_CASES if any(isinstance(check, kind) for check in case.checks())]

@@ -163,7 +163,7 @@ def _elections() -> Iterator[Row]:
     copy = "copy_cell(cute.nvgpu.cpasync.CopyBulk{}Op(), {})".format
     landing = "cp.async.bulk.shared::{}.global.mbarrier::complete_tx::bytes [{}], [p], 16, [m]".format
     own_block = f"mapa.shared::cluster.u32 t, s, %cluster_ctarank; {ELECTED}{landing('cluster', 't')}"
-    inside = {
+    inside: dict[str, Any] = {
         copy("G2S", "p, s, mbar_ptr=m"): (ELECTED + landing("cta", "s"), own_block),
         copy("S2G", "s, p"): ELECTED + "cp.async.bulk.global.shared::cta.bulk_group [p], [s], 16",
         **{x.source: ELECTED + x.ptx for x in (init(), ARRIVE, ASYNC_COPY, BULK_COMMIT)},

@@ -86,7 +86,7 @@ def _of_24_bits(dtype: str, hi: bool | None) -> Iterator[Row]:
 def _lop3(table: int) -> Row:
     ptx = f"lop3.b32 x0, a, b, c, {table}"
     return lane_row(
-        f"arch.lop3(a, b, c, {table})", "u32 u32 u32 -> u32", ptx, lambda *x: looked_up(*x, table)
+        f"arch.lop3(a, b, c, {table})", "u32 u32 u32 -> u32", ptx, lambda a, b, c: looked_up(a, b, c, table)
     )
 
 
