@@ -7,7 +7,8 @@
 # ///
 """The index is worked out from start + stop, which wraps in the bounds' type before it is widened.
 
-The Control Flow page says that `range` is the Python built-in. Earlier releases refuse such bounds.
+The Control Flow page says that `range` is the Python built-in. The control counts up between the same
+bounds, which releases before 4.6 refuse.
 """
 
 import ctypes
@@ -29,7 +30,7 @@ N, RIGHT, SYMPTOM = 100, "99", "^-157$"
 @cute.jit
 def control(n: Int32) -> Any:
     last = Int32(0)
-    for i in range(Int32(n), Int32(n - 2), -1):
+    for i in range(Int8(n - 2), Int8(n)):
         last = Int32(i)
     return last
 

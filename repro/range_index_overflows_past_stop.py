@@ -30,7 +30,7 @@ N, RIGHT, SYMPTOM = 2000000000, "2", "^10$"
 @cute.jit
 def control(n: Int32) -> Any:
     trips = Int32(0)
-    for _ in range(0, n // 2, 750_000_000):
+    for _i in range(0, n // 2, 750_000_000):
         trips += 1
     return trips
 
@@ -38,7 +38,7 @@ def control(n: Int32) -> Any:
 @cute.jit
 def subject(n: Int32) -> Any:
     trips = Int32(0)
-    for _ in range(0, n, 1_500_000_000):
+    for _i in range(0, n, 1_500_000_000):
         trips += 1
     return trips
 

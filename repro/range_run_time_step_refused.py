@@ -30,7 +30,7 @@ N, RIGHT, SYMPTOM = 2, "3", "`unknown`"
 @cute.jit
 def control(n: Int32) -> Any:
     trips = Int32(0)
-    for _ in range(Uint32(0), Uint32(6), 2):
+    for _i in range(Uint32(0), Uint32(6), 2):
         trips += 1
     return trips
 
@@ -38,7 +38,7 @@ def control(n: Int32) -> Any:
 @cute.jit
 def subject(n: Int32) -> Any:
     trips = Int32(0)
-    for _ in range(Uint32(0), Uint32(6), n):
+    for _i in range(Uint32(0), Uint32(6), n):
         trips += 1
     return trips
 

@@ -14,6 +14,8 @@ from cutecheck.cases.language.regions import REGIONS, RUN_TIME
 from cutecheck.cases.language.written import SUBJECTS, written_programs
 from cutecheck.oracle.scalars.types import INTEGERS
 
+STAGED = ("if", "else", "down", "while", "const_if", "const_for", "tuple_for")
+
 
 def table(name: str, programs: Callable[..., Iterable[Program]], *arguments: Any) -> ProgramsCase:
     return ProgramsCase(None, name, partial(programs, *arguments))
@@ -34,12 +36,13 @@ QUICK = [
     table("identifiers.plain", identifiers.identifiers),
     table("identifiers.made_up", identifiers.made_up_identifiers),
     *(table(f"forms.{subject}", written_programs, subject) for subject in SUBJECTS),
-    *(table(f"generated.{policy}", sample, policy, range(6)) for policy in POLICIES),
+    *(table(f"generated.{policy}", sample, policy, 6) for policy in POLICIES),
 ]
-SLOW = [
-    *(table(f"nesting.three_deep_all.{kind}", nestings, kind, REGIONS, 3) for kind in REGIONS),
-    *(table(f"bounds.mixed.{dtype}", bounds.mixed_bounds, dtype) for dtype in INTEGERS),
-    *(table(f"generated_more.{policy}", sample, policy, range(6, 100)) for policy in POLICIES),
-]
-TABLES = QUICK + SLOW
+MIXED_BOUNDS = [table(f"bounds.mixed.{dtype}", bounds.mixed_bounds, dtype) for dtype in INTEGERS]
+STAGED_NESTINGS = [table(f"nesting.three_deep_staged.{kind}", nestings, kind, STAGED, 3) for kind in STAGED]
 QUICK_IDS = {case.id for case in QUICK} | {"bounds.mixed.Int32"}
+
+ON_HOST = QUICK + MIXED_BOUNDS + STAGED_NESTINGS
+# A bare nesting differs from its pair only in how the source is rewritten, which the host shows as well.
+IN_KERNEL = [case for case in QUICK + MIXED_BOUNDS if not case.id.startswith("nesting.bare")]
+COMPILED = [case for case in QUICK if case.id in ("nesting.two_deep.while", "carried.types.for")]

@@ -57,8 +57,8 @@ def states_after(start: Draft, statements: Sequence[Node]) -> list[dict[str, Any
     return states
 
 
-def sample(policy: str, seeds: range) -> Iterator[Program]:
-    return (draft(policy, seed).program(f"seed_{seed}") for seed in seeds)
+def sample(policy: str, count: int) -> Iterator[Program]:
+    return (draft(policy, seed).program(f"seed_{seed}") for seed in range(count))
 
 
 @cache
