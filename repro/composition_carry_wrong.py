@@ -9,8 +9,8 @@
 
 Each mode of B is composed alone, which is wrong where their sum crosses into A's next mode.
 
-Control: B = (2,2):(1,2), which stays below 4.
-Subject: B = (3,2):(1,2), whose last index is 4.
+Control: B = (2,2):(1,2), whose last index is 3.
+Subject: B = (2,2):(2,2), whose last index is 4.
 """
 
 import os
@@ -32,9 +32,9 @@ except Exception as error:
 
 
 @cute.jit
-def last_offset(extent: cutlass.Constexpr) -> str:
-    a, b = cute.make_layout((4, 6), stride=(2, 3)), cute.make_layout((extent, 2), stride=(1, 2))
-    return str(cute.composition(a, b)(2 * extent - 1))
+def last_offset(stride: cutlass.Constexpr) -> str:
+    a, b = cute.make_layout((4, 6), stride=(2, 3)), cute.make_layout((2, 2), stride=(stride, 2))
+    return str(cute.composition(a, b)(3))
 
 
 def attempt(call: Callable[[], object]) -> str:
@@ -45,16 +45,16 @@ def attempt(call: Callable[[], object]) -> str:
 
 
 def main() -> int:
-    control, got = attempt(lambda: last_offset(2)), attempt(lambda: last_offset(3))
+    control, got = attempt(lambda: last_offset(1)), attempt(lambda: last_offset(2))
     if control != "6":
         print(f"CANNOT TELL: the control gives {control:.300}")
         return 125
     if got == "3" or got.startswith("raises"):
-        print(f"RIGHT: index 5 gives {got:.300}")
+        print(f"RIGHT: the last index gives {got:.300}")
         return 0
     is_the_bug = got == "8"
     verdict = "BUG" if is_the_bug else "OTHER SYMPTOM"
-    print(f"{verdict}: index 5 gives {got:.300}; right is 3, or a refusal")
+    print(f"{verdict}: the last index gives {got:.300}; right is 3, or a refusal")
     return 1 if is_the_bug else 125
 
 

@@ -17,6 +17,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable
+from typing import Any
 
 for inherited in [name for name in os.environ if name.startswith("CUTE_DSL_")]:
     del os.environ[inherited]
@@ -74,6 +75,13 @@ def main() -> int:
         return 1
     print(f"OTHER SYMPTOM: B = 6:3 gives {got:.300}; right is {by_definition(3)}, or a refusal")
     return 125
+
+
+def explains(finding: Any) -> bool:
+    """Tells `cutecheck hunt` which of its findings are this bug."""
+    if finding.subject != "any-composition" or finding.kind != "wrong":
+        return False
+    return not finding.facts["strides_divide"]
 
 
 if __name__ == "__main__":

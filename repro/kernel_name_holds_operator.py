@@ -59,7 +59,7 @@ def main() -> int:
     if got == "a kernel":
         print(f"RIGHT: 1e20 gives {got:.300}")
         return 0
-    is_the_bug = "Invalid identifier" in got
+    is_the_bug = "NVVM" in got and "_1e+20_" in got
     verdict = "BUG" if is_the_bug else "OTHER SYMPTOM"
     print(f"{verdict}: 1e20 gives {got:.300}; right is a kernel")
     return 1 if is_the_bug else 125

@@ -11,13 +11,15 @@ Control: the swizzled layout itself, at (9, 0).
 Subject: the tensor there.
 """
 
+import multiprocessing
 import os
+import resource
 import sys
 from collections.abc import Callable
 
 for inherited in [name for name in os.environ if name.startswith("CUTE_DSL_")]:
     del os.environ[inherited]
-# Host code compiles with no GPU, though before 4.5 it needs a driver.
+# The element is known while tracing, which needs no driver.
 os.environ["CUTE_DSL_ARCH"] = "sm_90a"
 
 try:
@@ -36,9 +38,17 @@ def trace(note: cutlass.Constexpr) -> None:
 
 
 def offset(read: Callable[[cute.ComposedLayout], object]) -> str:
-    noted: list[str] = []
-    cute.compile(trace, lambda layout: noted.append(str(read(layout))))
-    return noted[0]
+    """It is read in a child, since up to 4.5 the compile then dies."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+
+    def compile_it() -> None:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        cute.compile(trace, lambda layout: sender.send(str(read(layout))))
+
+    child = multiprocessing.get_context("fork").Process(target=compile_it)
+    child.start()
+    child.join()
+    return str(receiver.recv()) if receiver.poll() else f"exit status {child.exitcode}"
 
 
 def attempt(call: Callable[[], object]) -> str:

@@ -30,6 +30,12 @@ def hunt(
         list[str] | None,
         typer.Option(metavar="NAME", help=f"Only this one, of {', '.join(SUBJECTS)}. May be repeated."),
     ] = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="An earlier hunt.json. An operation that refuses more is a finding."
+        ),
+    ] = None,
 ) -> None:
     """Search random legal programs for bugs that are not known yet.
 
@@ -43,5 +49,5 @@ def hunt(
     seed = secrets.randbelow(10**9) if seed is None else seed
     from cutecheck.hunt.command import run_hunt  # which --help does not wait for
 
-    if run_hunt(seed, seconds, writable_folder(out), subject or [], ledger):
+    if run_hunt(seed, seconds, writable_folder(out), subject or [], ledger, against):
         raise typer.Exit(EXIT_WRONG)

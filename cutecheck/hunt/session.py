@@ -11,7 +11,8 @@ from typing import Any
 
 from cutecheck.base.files import write_atomically
 from cutecheck.host.capacity import worker_count
-from cutecheck.hunt.findings import HANG, Failure
+from cutecheck.hunt.findings import HANG, Failure, Tally
+from cutecheck.hunt.refusals import refused_more
 from cutecheck.hunt.steps import end_every_step, searcher, step_alone
 from cutecheck.hunt.stream import Stream
 from cutecheck.hunt.triage import Found, Triage
@@ -32,6 +33,7 @@ class Hunt:
         self.streams: dict[str, Stream] = {stream.subject.name: stream for stream in streams}
         self.entries = [entry for entry in ledger if entry.affects(self.release.version, self.release.cuda)]
         self.triage = Triage()
+        self.earlier: dict[str, Tally] = {}  # another hunt's tallies, to compare the refusals with
         self.lock = threading.Lock()
         self.is_stopped = self.is_complete = False
         self.started = time.monotonic()  # the import of the DSL would take all of a short hunt
@@ -43,6 +45,10 @@ class Hunt:
     @property
     def found(self) -> list[Found]:
         return self.triage.found
+
+    @property
+    def refused_more(self) -> list[str]:
+        return refused_more(self.earlier, {name: stream.tally for name, stream in self.streams.items()})
 
     def run(self, tick: Callable[[], None]) -> None:
         """`tick` is called a few times a second, while nothing changes. Any exception stops every process."""

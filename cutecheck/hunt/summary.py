@@ -1,13 +1,16 @@
 """What the hunt says when it ends."""
 
 import json
+import textwrap
 from collections import Counter
 
+from cutecheck.hunt.refusals import refusals_of
 from cutecheck.hunt.session import Hunt
 from cutecheck.hunt.triage import Found
 
+WIDTH = 110
 FEW = 10  # so few cases may all be refused by chance
-ROW = "{:<10}{:>11}{:>10}{:>9}{:>8}{:>18}"
+ROW = "{:<16}{:>11}{:>10}{:>9}{:>8}{:>18}"
 
 
 def summary(hunt: Hunt) -> str:
@@ -20,9 +23,14 @@ def summary(hunt: Hunt) -> str:
         )
         lines.append(ROW.format(name, *counts, f"{tally.tried.total() / (tally.cpu_seconds or 1):,.1f}"))
         known += tally.known
-    lines += [f"{name:<10}NOT RUN: {why}" for name, why in hunt.not_run.items()]
+    lines += [f"{name:<16}NOT RUN: {why}" for name, why in hunt.not_run.items()]
     lines += [
         "",
+        *(
+            textwrap.fill(f"refused in {name}: {refusals_of(stream.tally)}", WIDTH, subsequent_indent="    ")
+            for name, stream in hunt.streams.items()
+            if stream.tally.refused
+        ),
         *(
             f"not checked: the DSL refused every {operation} of the subject {name}"
             for name, operation in never_checked(hunt)
@@ -31,7 +39,8 @@ def summary(hunt: Hunt) -> str:
     ]
     for found in hunt.found:
         lines += _described(found)
-    count = len(hunt.found)
+    lines += [f"REFUSES MORE: {line}" for line in hunt.refused_more]
+    count = len(hunt.found) + len(hunt.refused_more)
     verdict = f"{count} new finding{'s' * (count > 1)}" if count else "Nothing new"
     verdict = verdict if count or not missing_evidence(hunt) else "No verdict"
     return "\n".join([*lines, f"{verdict} in {hunt.elapsed:.0f} s, with seed {hunt.seed}."])
@@ -45,6 +54,7 @@ def as_json(hunt: Hunt) -> str:
         "cores": hunt.cores,
         "dsl": {"version": hunt.release.version, "cuda": hunt.release.cuda},
         "subjects": {name: vars(stream.tally) for name, stream in hunt.streams.items()},
+        "refused_more": hunt.refused_more,
         "not_run": hunt.not_run,
         "findings": [_recorded(found) for found in hunt.found],
     }

@@ -45,7 +45,9 @@ def probe_ptx_fault(ptx: str, place: int, right: tuple[str, ...] | str) -> str:
     part = re.split(r"\bbar(?:rier)?\.sync\b.*", ptx)[place + 1]
     if isinstance(right, str):
         returned = returned_words(stored_constants(part))
-        return "" if returned == right else f"the PTX returns {returned}; right is {right}"
+        # Older releases leave some of it to run time.
+        known = re.sub(r"%\w+", lambda _: r"-?\d+", re.escape(returned))
+        return "" if re.fullmatch(known, right) else f"the PTX returns {returned}; right is {right}"
     got = Counter(memory_accesses(part))
     if not right:
         return "" if any("st." in access for access in got) else "the PTX stores nothing"

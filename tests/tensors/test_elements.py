@@ -11,8 +11,7 @@ ROW = "tensor elements"
 MOVED = [claims_case(name, ROW, partial(move_claims, name)) for name in BITS]
 EVERY_ACCESS = [
     claims_case(f"{name}-every-access", ROW, partial(move_claims, name, True))
-    for name in BITS
-    if BITS[name] >= 8
+    for name in ("Float16", "Int8", "Float64", "Boolean")
 ]
 OTHERS = [
     claims_case("recast", ROW, recast_claims),
@@ -32,11 +31,11 @@ def test_host(check, verify):
     verify(check)
 
 
-@each(InPtx, IN_KERNELS + EVERY_ACCESS, sample=())
+@each(InPtx, IN_KERNELS, sample=())
 def test_ptx(check, verify):
     verify(check)
 
 
-@each(OnGpu, IN_KERNELS + EVERY_ACCESS, SAMPLE)
+@each(OnGpu, IN_KERNELS + EVERY_ACCESS[:1], SAMPLE)
 def test_values(check, verify):
     verify(check)

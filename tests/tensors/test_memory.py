@@ -1,7 +1,7 @@
 """Pointers, offsets past 2^31, structs, the allocator of shared memory, and printing."""
 
 from cutecheck.cases.selecting import each
-from cutecheck.cases.tensors.addresses import far_claims, far_read_claims, pointer_claims
+from cutecheck.cases.tensors.addresses import far_claims, far_read_claims, misaligned_claims, pointer_claims
 from cutecheck.cases.tensors.checks import InPtx, OnGpu, OnHost, claims_case
 from cutecheck.cases.tensors.printing import printing_claims
 from cutecheck.cases.tensors.storage import allocator_claims, struct_claims
@@ -14,10 +14,11 @@ CASES = [
     claims_case("struct", ROW, struct_claims),
     claims_case("printing", ROW, printing_claims),
 ]
+MISALIGNED = claims_case("misaligned", ROW, misaligned_claims)  # a crash costs a new process
 ALLOCATOR = claims_case("allocator", ROW, allocator_claims)
 
 
-@each(OnHost, CASES)
+@each(OnHost, [*CASES, MISALIGNED], sample=[case.id for case in CASES])
 def test_host(check, verify):
     verify(check)
 

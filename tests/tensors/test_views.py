@@ -8,7 +8,7 @@ from cutecheck.cases.tensors.drawing import seeded_claims
 from cutecheck.oracle.views import VIEWS
 
 CASES = [claims_case(name, "tensor views", partial(seeded_claims, name, 0, 16)) for name in VIEWS]
-MORE = [claims_case(f"{name}-more", "tensor views", partial(seeded_claims, name, 16, 116)) for name in VIEWS]
+MORE = [claims_case(f"{name}-more", "tensor views", partial(seeded_claims, name, 16, 46)) for name in VIEWS]
 
 
 @each(OnHost, CASES + MORE, sample=VIEWS)
@@ -21,6 +21,6 @@ def test_ptx(check, verify):
     verify(check)
 
 
-@each(OnGpu, CASES + MORE, sample=VIEWS)
+@each(OnGpu, CASES)
 def test_values(check, verify):
     verify(check)

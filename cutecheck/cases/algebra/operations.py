@@ -62,9 +62,9 @@ class AlgebraCase(SnippetCase):
         )
 
 
-def algebra_case(operation: str, *arguments: Any) -> AlgebraCase:
-    """`cute.<operation>(*arguments)`. It raises IllegalError if they break a precondition."""
-    definition = DEFINITIONS[operation](*arguments)
+def algebra_case(operation: str, *arguments: Any, definition: Definition | None = None) -> AlgebraCase:
+    """`cute.<operation>(*arguments)`. Its own definition raises IllegalError if they break a precondition."""
+    definition = definition or DEFINITIONS[operation](*arguments)
     run_time: list[int] = []
     named = dict(zip("abc", arguments, strict=False))
     lines = [f"{name} = {as_source(argument, run_time)}" for name, argument in named.items()]

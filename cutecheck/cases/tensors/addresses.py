@@ -50,11 +50,18 @@ def pointer_claims() -> list[Claim]:
         claims.append(expression_claim(f"({halves} - a).toint() - source.toint()", [count], -2 * count))
     for count, alignment in ((3, 2), (2, 4), (4, 8), (24, 16), (run_time(8), 2), (run_time(8, divisor=4), 8)):
         claims.append(expression_claim(f"min(16, ({halves} + a).alignment)", [count], alignment))
-    within_a_byte = "(typed(source, cutlass.Int4) + a).max_alignment <= 1"
-    aborts = [ExpectedBug("narrow_pointer_odd_offset_aborts", "SIGABRT")]
-    claims.append(expression_claim(within_a_byte, [1], True, may_refuse=True, bugs=aborts, depths=("host",)))
     for count in (0, 1, 15, 16, 17, run_time(1), run_time(16), run_time(17)):
         claims.append(
             expression_claim("(source + a).align(16).toint() - source.toint()", [count], count + -count % 16)
         )
     return claims
+
+
+def misaligned_claims() -> list[Claim]:
+    """Copies that start at an odd element: in the middle of a byte, and of a register tensor."""
+    aborts = [ExpectedBug("narrow_pointer_odd_offset_aborts", "SIGABRT")]
+    odd = Program("Int4", Layout((8,), (1,)), (("domain_offset", (1,)),), "autovec_copy").claim()
+    refused = [ExpectedBug("autovec_copy_into_offset_registers_refused", "does not meet requirement")]
+    steps = (("index", (1, None)),)
+    registers = Program("Int32", Layout((2, 2), (3, 1)), steps, "fragment", writes=True, space="rmem").claim()
+    return [replace(odd, may_refuse=True, bugs=aborts), replace(registers, bugs=refused)]

@@ -54,6 +54,10 @@ def run_time_claims() -> list[Claim]:
         [ExpectedBug("crd2idx_static_index_ice", "ICE")],
     )
     claims.append(expression_claim("a(b)", [nested, 1], at(nested, 1), bugs=fails, depths=("host",)))
+    share = "cute.size(cute.local_partition(cute.make_tensor(source, a), cute.make_layout((2, 2)), b))"
+    for thread in (3, run_time(3)):
+        bugs = [ExpectedBug("local_partition_int_index_refused", "ir_value")] * (type(thread) is int)
+        claims.append(expression_claim(share, [COLUMNS, thread], 6, bugs=bugs, depths=("host",)))
     for extent in (6, BATCH):
         is_hidden = extent is BATCH
         bugs = [ExpectedBug("coalesce_dynamic_not_merged", "got 2")] * is_hidden
@@ -88,7 +92,7 @@ def swizzled_claims() -> list[Claim]:
         claim = expression_claim(column, [swizzled], [source[offset] for offset in offsets], bugs=bugs)
         claims.append(replace(claim, may_refuse=bool(bugs), depths=("host",)))
     counting = Layout((32, 16), (16, 1), swizzle=(3, 4, 3), start=0)
-    bugs = [ExpectedBug("swizzled_counting_tensor_ignores_index", "got 0;")]
+    bugs = [ExpectedBug("swizzled_counting_tensor_ignores_index", "got 0;|SIGSEGV")]
     right = DEFINITIONS["crd2idx"]((9, 0), counting).values[0]
     return [*claims, expression_claim("a[b]", [counting, (9, 0)], right, bugs=bugs, depths=("host",))]
 
@@ -101,7 +105,7 @@ def lawless_claims() -> list[Claim]:
         (Layout(6, 3), [ExpectedBug("composition_indivisible_stride_wrong", wrong)]),
         (Layout(3, 6), []),
         (Layout(6, 1), []),
-        (Layout((3, 2), (1, 2)), [ExpectedBug("composition_carry_wrong", wrong)]),
+        (Layout((2, 2), (2, 2)), [ExpectedBug("composition_carry_wrong", wrong)]),
     ]:
         claims.append(
             _values(

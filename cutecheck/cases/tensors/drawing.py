@@ -31,10 +31,13 @@ def draw_program(pick: Pick, last_step: str) -> Program:
     for name in names:
         program = replace(program, steps=(*program.steps, (name, *_arguments(pick, name, program))))
     access = pick(ACCESSES)
-    if access in ("address", "coordinates"):
-        return replace(program, access=access)
-    writes = access == "fill" or pick((False, False, True))
-    return replace(program, access=access, writes=writes, space=pick(("gmem", "gmem", "generic", "rmem")))
+    program = replace(program, access=access)
+    if access not in ("address", "coordinates"):
+        writes = access == "fill" or pick((False, False, True))
+        program = replace(program, writes=writes, space=pick(("gmem", "gmem", "generic", "rmem")))
+    if program.may_meet_a_known_bug():
+        raise IllegalError("it may meet a known bug")
+    return program
 
 
 def seeded_claims(last_step: str, start: int, stop: int) -> list[Claim]:

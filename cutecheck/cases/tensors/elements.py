@@ -31,7 +31,12 @@ def move_claims(dtype: str, every_access: bool = False) -> list[Claim]:
         return _narrow_claims(dtype)
     accesses = [*MOVES] if every_access else ["by_index", "load"]
     spaces = ("gmem", "generic", "rmem", "smem") if every_access else ("gmem", "smem")
-    forms = [*product(accesses, (False, True), spaces), ("fill", True, "rmem"), ("copy_if", False, "generic")]
+    forms = [
+        *product(accesses, (False, True), spaces),
+        ("fill", True, "rmem"),
+        ("copy_if", False, "generic"),
+        ("autovec_copy", True, "gmem"),
+    ]
     is_boolean = dtype == "Boolean"
     forms = [form for form in forms if not (is_boolean and form[0] in BY_VECTOR)]
     claims = [Program(dtype, PADDED, (SECOND_ROW,), *form).claim() for form in forms]
@@ -101,7 +106,7 @@ def type_claims(dtype: str) -> list[Claim]:
             "recast_ptr": f"cute.recast_ptr(target, dtype=cutlass.{dtype})",
             "make_ptr": f"cute.make_ptr(cutlass.{dtype}, target.toint())",
         }.items():
-            claims.append(claim(name, [f"t = cute.make_tensor({start}, 4)"], "unsigned_pointer_reads_signed"))
+            claims.append(claim(name, [f"t = cute.make_tensor({start}, 4)"], "pointer_forgets_unsigned"))
     return claims
 
 
@@ -141,7 +146,8 @@ def storage_claims() -> list[Claim]:
     claims = []
     for dtype, bits in BITS.items():
         moved = f"(typed(source, cutlass.{dtype}) + a).toint() - source.toint()"
-        claims += [expression_claim(moved, [count], bits) for count in (8, run_time(8))]
+        if bits != 6:  # releases differ on whether fp6 is packed
+            claims += [expression_claim(moved, [count], bits) for count in (8, run_time(8, divisor=8))]
         bugs = [ExpectedBug("boolean_size_counts_bits", "got 3; right is 24")] * (dtype == "Boolean")
         claims.append(
             expression_claim(

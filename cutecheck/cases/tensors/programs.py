@@ -42,7 +42,8 @@ MOVES = {
     "fragment": ["r = cute.make_fragment_like(t)", "cute.autovec_copy(a, r)", "cute.autovec_copy(r, b)"],
 }
 ANY_SHAPE = ("by_index", "by_coordinate", "basic_copy", "address", "coordinates")
-FROM_THE_POINTER = ("select", "domain_offset", "composition", "append_ones", "prepend_ones")
+FROM_THE_POINTER = {"select", "domain_offset", "composition", "append_ones", "prepend_ones"}
+MOVE_THE_START = {"index", "slice_", "domain_offset", "local_tile", "local_partition"}
 BY_VECTOR = ("load", "load_if", "store_if", "fill")
 MOST_UNROLLED = 64
 WANTED = 0x2D4B_96E1_C3A5_78D6  # the elements that a predicate lets through, as bits
@@ -79,13 +80,22 @@ class Program:
             raise IllegalError("this access needs a static shape")
         if self.access not in ("by_index", "address") and self.view.offsets.size > MOST_UNROLLED:
             raise IllegalError("too many elements")
-        used = {self.access, *(name for name, *_ in self.steps)}
-        if "Boolean" in self.types and not used.isdisjoint(FROM_THE_POINTER + BY_VECTOR):
-            raise IllegalError("it would meet a known bug, which has a claim of its own")
         build = {"address": self._address, "coordinates": self._coordinates}.get(self.access, self._moved)
         lines, right = build(numbers)
-        depths = ("compile", "run") if self.space == "smem" else Claim.depths
+        # The DSL computes with these types only on a GPU, and some releases take a vector for computing.
+        is_exotic = self.types[-1].startswith(("Float8", "TFloat")) and self.access in BY_VECTOR
+        depths = ("compile", "run") if self.space == "smem" or is_exotic else Claim.depths
         return Claim(self.id, tuple(lines), tuple(numbers), right, BITS[self.types[-1]], depths=depths)
+
+    def may_meet_a_known_bug(self) -> bool:
+        """Those have claims of their own, so random programs keep clear of them."""
+        steps = {name for name, *_ in self.steps}
+        if "Boolean" in self.types and (self.access in BY_VECTOR or steps & FROM_THE_POINTER):
+            return True
+        is_into_registers = (
+            self.writes and self.space == "rmem" and self.access in ("autovec_copy", "fragment")
+        )
+        return is_into_registers and bool(steps & MOVE_THE_START)
 
     def _view_from(self, layout: Layout) -> View:
         view, bits = view_of(layout), [BITS[name] for name in self.types]
@@ -180,6 +190,8 @@ def step_lines(steps: Iterable[tuple[Any, ...]], numbers: list[int]) -> list[str
     lines = []
     for name, *arguments in steps:
         passed = [f"cutlass.{x}" if isinstance(x, str) else as_source(x, numbers) for x in arguments]
+        if name == "local_partition":  # not every release takes a Python int
+            passed[1] = f"cutlass.Int32({passed[1]})"
         call = STEPS[name].format(*passed) if name in STEPS else f"cute.{name}({', '.join(['t', *passed])})"
         lines.append(f"t = {call}")
     return lines

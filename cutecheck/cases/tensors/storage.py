@@ -39,8 +39,8 @@ class Member:
 ARRAYS = [
     [Member("Int8", 3), Member("Float64", 2), Member("Float16", 5)],
     [Member("Int64", 1), Member("Int8", 1, 128), Member("Float32", 3, 16), Member("BFloat16", 1)],
-    [Member("Int4", 6), Member("Boolean", 9), Member("Float4E2M1FN", 32, 16), Member("Float8E4M3FN", 1)],
-    [Member("Float16", 7, 1024), Member("Int32", 1), Member("Float16", 7, 1024)],
+    [Member("Int4", 6), Member("Int16", 9), Member("Float4E2M1FN", 32, 16), Member("Float8E4M3FN", 1)],
+    [Member("Float16", 7, 1024), Member("Boolean", 9), Member("Int32", 1), Member("Float16", 7, 1024)],
 ]
 SCALARS = [Member("Int8"), Member("Int64"), Member("Int16"), Member("Int32", aligned=16), Member("Int8")]
 

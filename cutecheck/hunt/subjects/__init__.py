@@ -41,8 +41,9 @@ class Subject:
 SUBJECTS = {
     subject.name: subject
     for subject in (
-        Subject("algebra", "algebra:STATIC", share=3, pace=1000, every_operation=True),
+        Subject("algebra", "algebra:STATIC", share=3, pace=600, every_operation=True),
         Subject("run-time", "algebra:RUN_TIME", share=4, pace=50, needs="host"),
+        Subject("any-composition", "algebra:ANY_COMPOSITION", share=1, pace=300),
         Subject("mma", "partitions:MMA", share=1, pace=30, refusal=CRASH),
         Subject("copy", "partitions:COPY", share=1, pace=30, refusal=CRASH),
         Subject("tensors", "tensors:TENSORS", share=3, pace=50, needs="host", refusal=REJECTED),

@@ -11,7 +11,7 @@ from cutecheck.check.claim import Check
 from cutecheck.hunt.choices import Choices
 from cutecheck.hunt.findings import RIGHT, WRONG, Outcome
 from cutecheck.hunt.method import Method, wording_of
-from cutecheck.oracle.algebra import RunTime, leaves
+from cutecheck.oracle.algebra import IllegalError, RunTime, leaves
 from cutecheck.oracle.views import VIEWS
 
 
@@ -26,6 +26,8 @@ class ProgramCase(ClaimsCase):
 def _draw(choices: Choices, operation: str) -> ProgramCase:
     program = draw_program(choices.pick, operation)
     claim = program.claim()
+    if "host" not in claim.depths:
+        raise IllegalError("it needs a GPU")
     return ProgramCase(None, claim.name, "tensor views", lambda: [claim], program=program)
 
 

@@ -102,7 +102,7 @@ def _any_modes(choices: Choices, digits: list[int]) -> list[Mode]:
     return modes
 
 
-def _any_layout(choices: Choices, digits: list[int]) -> Layout:
+def any_layout(choices: Choices, digits: list[int]) -> Layout:
     modes = _any_modes(choices, digits)
     if choices.chance(0.25):
         modes.insert(choices.below(len(modes) + 1), (1, choices.below(9)))
@@ -126,18 +126,18 @@ def _layout_and_tiler(choices: Choices, name: str, digits: Digits) -> list[Any]:
     broadcasts = name == "composition"
     if not choices.chance(0.4):
         row = digits(5)
-        return [_any_layout(choices, row), _selection(choices, row, broadcasts)]
+        return [any_layout(choices, row), _selection(choices, row, broadcasts)]
     rows = choices.several(lambda: digits(2), 0.7, 3)
     tiler: list[Any] = [_selection(choices, row, broadcasts) for row in rows]
     if name in ("composition", "logical_divide") and choices.chance(0.2):
         tiler[choices.below(len(tiler))] = None
     kept = 1 + choices.below(len(tiler)) if choices.chance(0.3) else len(tiler)
-    return [joined([_any_layout(choices, row) for row in rows]), tuple(tiler[:kept])]
+    return [joined([any_layout(choices, row) for row in rows]), tuple(tiler[:kept])]
 
 
 def _tile(choices: Choices, name: str, digits: Digits) -> list[Any]:
     rows = choices.several(lambda: digits(3), 0.7, 3)
-    tensor = replace(joined([_any_layout(choices, row) for row in rows]), start=choices.below(20))
+    tensor = replace(joined([any_layout(choices, row) for row in rows]), start=choices.below(20))
     tiler = tuple(_selection(choices, row, broadcasts=False) for row in rows)
     return [tensor, tiler, tuple(choices.pick((0, 1, 2, 5, None)) for _ in rows)]
 
@@ -153,14 +153,14 @@ def _complement(choices: Choices, name: str, digits: Digits) -> list[Any]:
 
 
 def _coalesce(choices: Choices, name: str, digits: Digits) -> list[Any]:
-    layout = _any_layout(choices, digits(6))
+    layout = any_layout(choices, digits(6))
     by_mode = isinstance(layout.shape, tuple) and choices.chance(0.3)
     return [layout, (1,) * len(layout.shape)] if by_mode else [layout]
 
 
 def _product(choices: Choices, name: str, digits: Digits) -> list[Any]:
     def tiler(most: int) -> Layout:
-        return _tileable(choices, digits(most)) if choices.chance(0.6) else _any_layout(choices, digits(most))
+        return _tileable(choices, digits(most)) if choices.chance(0.6) else any_layout(choices, digits(most))
 
     if name == "logical_product" and choices.chance(0.3):
         blocks = choices.several(lambda: _tileable(choices, digits(2)), 0.7, 3)
@@ -185,7 +185,7 @@ def _slice(choices: Choices, name: str, digits: Digits) -> list[Any]:
         index = choices.below(min(mode.size, 256))
         return mode.size - 1 - index if mode.size > 256 and choices.chance(0.5) else index
 
-    layout = _any_layout(choices, digits(5))
+    layout = any_layout(choices, digits(5))
     where = coordinate(layout, 0.9)
     if name.startswith("slice") and "None" not in repr(where):
         raise IllegalError("a slice keeps a mode")

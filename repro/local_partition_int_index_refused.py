@@ -1,14 +1,14 @@
 # /// cutecheck
-# title = "a tensor that is made from an unsigned pointer is signed"
-# dsl = ">=4.3.5"
+# title = "local_partition refuses a Python int as its index"
+# dsl = "<4.9.0"
 # cuda = ">=12"
 # gpu = "none"
-# symptom = "an element is an Int8"
+# symptom = "an AttributeError about ir_value"
 # ///
-"""A pointer forgets that its type is unsigned, so a byte of 200 is read as -56.
+"""Its index is annotated as an int or a Numeric.
 
-Control: recast_tensor to Uint8, whose elements are Uint8.
-Subject: make_tensor of recast_ptr to Uint8. make_ptr does the same.
+Control: Int32(1).
+Subject: 1.
 """
 
 import os
@@ -29,11 +29,9 @@ except Exception as error:
 
 
 @cute.jit
-def element_type(by_pointer: cutlass.Constexpr) -> str:
-    words = cute.make_rmem_tensor(4, cutlass.Int32)
-    made = cute.make_tensor(cute.recast_ptr(words.iterator, dtype=cutlass.Uint8), cute.make_layout(16))
-    recast = cute.recast_tensor(words, cutlass.Uint8)
-    return type((recast, made)[by_pointer][0]).__name__
+def share(make_index: cutlass.Constexpr) -> str:
+    tensor = cute.make_rmem_tensor((8,), cutlass.Int32)
+    return f"{cute.size(cute.local_partition(tensor, cute.make_layout((2,)), make_index(1)))} elements"
 
 
 def attempt(call: Callable[[], object]) -> str:
@@ -44,16 +42,16 @@ def attempt(call: Callable[[], object]) -> str:
 
 
 def main() -> int:
-    control, got = attempt(lambda: element_type(False)), attempt(lambda: element_type(True))
-    if control != "Uint8":
+    control, got = attempt(lambda: share(cutlass.Int32)), attempt(lambda: share(int))
+    if control != "4 elements":
         print(f"CANNOT TELL: the control gives {control:.300}")
         return 125
-    if got == "Uint8":
-        print(f"RIGHT: a Uint8 pointer gives {got:.300}")
+    if got == "4 elements":
+        print(f"RIGHT: an int gives {got:.300}")
         return 0
-    is_the_bug = got == "Int8"
+    is_the_bug = "no attribute 'ir_value'" in got
     verdict = "BUG" if is_the_bug else "OTHER SYMPTOM"
-    print(f"{verdict}: a Uint8 pointer gives {got:.300}; right is Uint8")
+    print(f"{verdict}: an int gives {got:.300}; right is 4 elements")
     return 1 if is_the_bug else 125
 
 
