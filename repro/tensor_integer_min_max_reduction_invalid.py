@@ -37,7 +37,7 @@ def control(data: cute.Tensor) -> Any:
 
 
 def subject(data: cute.Tensor) -> Any:
-    return cute.full((2,), data[0], cutlass.Int32).reduce(cute.ReductionOp.MAX, 0, 0)
+    return cutlass.Int32(cute.full((2,), data[0], cutlass.Int32).reduce(cute.ReductionOp.MAX, 0, 0))
 
 
 @cute.jit

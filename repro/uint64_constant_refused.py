@@ -1,9 +1,9 @@
 # /// cutecheck
 # title = "min, max, `and` and `or` refuse a Uint64 constant of 2**63 or more"
-# dsl = ">=4.3.5"
+# dsl = ">=4.6.0"
 # cuda = ">=12"
 # gpu = "none"
-# symptom = "an error: bad_cast"
+# symptom = "an error: std::bad_cast, or incompatible function arguments"
 # ///
 """It is a value of the type, which the other operators take. The type's largest value is the usual start of a
 minimum.
@@ -29,7 +29,7 @@ except Exception as error:
     sys.exit(125)
 
 INPUTS = [7]
-RIGHT, SYMPTOM = "7.0", "bad_cast"
+RIGHT, SYMPTOM = "7.0", "bad_cast|incompatible function arguments"
 
 
 def control(data: cute.Tensor) -> Any:

@@ -3,6 +3,7 @@
 import ctypes
 import itertools
 import math
+import re
 import shlex
 import struct
 import tempfile
@@ -142,8 +143,10 @@ def gathered_result(records: Records, memory: bytearray, traces: Sequence[Any]) 
 
 def is_right_value(got: Any, right: Any, slack: float) -> bool:
     """The zeros differ, and every NaN is alike. None stands for any number."""
-    if isinstance(got, str) or isinstance(right, str):
-        return isinstance(got, str) and isinstance(right, str) and right in got
+    if isinstance(got, str):  # these constants were refused
+        return any(
+            isinstance(x, str) and re.search(x, got) for x in (right if isinstance(right, tuple) else [right])
+        )
     if isinstance(right, tuple):
         return all(is_right_value(x, y, slack) for x, y in zip(got, right, strict=True))
     if right is None or got == right:

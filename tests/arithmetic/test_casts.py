@@ -1,12 +1,12 @@
 """Conversions in a kernel, fp8, fp6 and fp4 included: how the PTX rounds, and every value of the source."""
 
-from cutecheck.cases.arithmetic.casts import PTX_CASES, SWEPT_CASES, is_in_ptx_sample
+from cutecheck.cases.arithmetic.casts import PTX_CASES, SWEPT_CASES
 from cutecheck.cases.arithmetic.rounding import RoundingCheck
 from cutecheck.cases.arithmetic.sweeps import SweepCheck
 from cutecheck.cases.selecting import each
 
 
-@each(RoundingCheck, PTX_CASES, {case.id for case in PTX_CASES if is_in_ptx_sample(case)})
+@each(RoundingCheck, PTX_CASES, {case.id for case in PTX_CASES if case.needs != "sm_120f"})
 def test_ptx(check, verify):
     verify(check)
 

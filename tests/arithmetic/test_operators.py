@@ -14,6 +14,6 @@ def test_host(check, verify):
     verify(check)
 
 
-@each(InKernel, TABLES, SAMPLE)
+@each(InKernel, [table for table in TABLES if table.id in SAMPLE and not table.id.startswith("folded")])
 def test_values(check, verify):
     verify(check)

@@ -13,6 +13,6 @@ def test_host(check, verify):
     verify(check)
 
 
-@each(InKernel, TABLES, SAMPLE)
+@each(InKernel, TENSOR_TABLES)
 def test_values(check, verify):
     verify(check)

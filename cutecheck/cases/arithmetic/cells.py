@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cutecheck.cases.arithmetic.flaws import CAUSES, HIDDEN_IN_KERNELS, Flawed, RefusalError
+from cutecheck.cases.arithmetic.flaws import CAUSES, UNSURE_FOR_BFLOAT16, Flawed, RefusalError
 from cutecheck.check.claim import ExpectedBug, Part
 from cutecheck.oracle.scalars.columns import Column
 from cutecheck.oracle.scalars.edges import edges
@@ -129,7 +129,8 @@ class Plan:
         if fault := cell_fault(self.operands, got, self.right, self.slack):
             causes = next((some for some, outcome in self.outcomes.items() if self.is_like(got, outcome)), ())
             fault += "".join(f", as if {CAUSES[bug]}" for bug in causes)
-        expected = [bug for bug in self.bugs if self.on_host or bug in causes or bug not in HIDDEN_IN_KERNELS]
+        is_sure = "BFloat16" not in self.cell.source or (self.on_host and self.cell.source.count("(") == 1)
+        expected = [bug for bug in self.bugs if is_sure or bug in causes or bug not in UNSURE_FOR_BFLOAT16]
         return Part(self.cell.name, fault, [ExpectedBug(bug, re.escape(CAUSES[bug])) for bug in expected])
 
 

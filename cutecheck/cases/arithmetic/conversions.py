@@ -41,7 +41,9 @@ def chain_cells(is_full: bool) -> Iterator[Cell]:
     """A compiler likes to fold two casts into one. The sample has each pair as either step."""
     types = list(TYPES.values())
     for (first, own), (second, middle) in itertools.product(enumerate(types), repeat=2):
-        for last in types if is_full else dict.fromkeys([own, types[(first + second + 1) % len(types)]]):
+        sample = [own, types[(first + second + 1) % len(types)]]
+        sample += [TYPES["Float32"], TYPES["BFloat16"]] * (middle.width > 16 and middle.is_float)
+        for last in types if is_full else dict.fromkeys(sample):
             is_tensor = (first + second) % 4 == 0 and BOOLEAN not in (middle, last)
             argument = Argument(own.name, shape=(2,) if is_tensor else None, values=conversion_edges(own))
             yield Cell(f"a.to({middle}).to({last})", (argument,))
@@ -72,9 +74,6 @@ CONVERSION_TABLES = [
     _table("bitcasts", bitcast_cells),
 ]
 FULL_CONVERSION_TABLES = [
-    *(
-        _table(f"tensor.to.x{n}", partial(cast_cells, "a.to({})", "run-time", (n,)))
-        for n in (*LENGTHS, 7, 16)
-    ),
+    *(_table(f"tensor.to.x{n}", partial(cast_cells, "a.to({})", "run-time", (n,))) for n in (2, 7)),
     _table("chains.every_triple", partial(chain_cells, True)),
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ CAUSES = {
     "abs_of_unsigned_negates": "abs took an unsigned value as signed",
     "bfloat16_with_int16_is_float16": "BFloat16 and a 16-bit integer were promoted to Float16",
     "boolean_with_python_bool_is_int32": "a Python bool were no Boolean",
+    "integer_cast_chain_skips_rounding": "an integer went straight to the narrower of two floats",
     "integer_to_bfloat16_rounds_twice": "an integer were rounded to Float32 on its way to BFloat16",
     "min_max_of_unsigned_constant_signed": "min and max compared as signed after an unsigned constant",
     "pointer_forgets_unsigned": "a pointer's unsigned elements were signed",
@@ -28,14 +30,17 @@ CAUSES = {
     "tensor_invert_loses_shape": "~ left a TensorSSA without its shape",
     "tensor_min_max_drops_operands": "min and max of tensors stopped after two operands",
     "tensor_min_max_scalar_refused": "min and max took a tensor for a scalar",
+    "tensor_negation_promotes": "-a were Int32(0) - a",
     "tensor_reduce_every_mode_invalid": "a profile that keeps no mode left a vector of no dimensions",
     "tensor_slice_index_row_major": "an index into a nested mode counted its last mode fastest",
     "tensor_to_boolean_keeps_low_bit": "a tensor became Boolean by its lowest bit",
-    "uint64_constant_refused": "a Uint64 constant had to fit an Int64",
+    "uint64_constant_never_emitted": "every Uint64 constant had to fit an Int64",
+    "uint64_constant_refused": "a Uint64 constant had to fit an Int64 here",
+    "uint8_vector_to_bf16_signed": "a vector of Uint8 became BFloat16 as one of Int8",
     "zero_constants_share_sign": "0.0 and -0.0 were one constant",
 }
-# For some targets NVVM makes one instruction of the two conversions, which is right.
-HIDDEN_IN_KERNELS = ("integer_to_bfloat16_rounds_twice",)
+# On the way to BFloat16 each of these can undo the other, and the target decides which does.
+UNSURE_FOR_BFLOAT16 = ("integer_cast_chain_skips_rounding", "integer_to_bfloat16_rounds_twice")
 
 
 class RefusalError(Exception):
@@ -49,6 +54,7 @@ class Flawed(Language):
         super().__init__(division)
         self.active, self.met = active, set[str]()
         self.has_literal = False
+        self.last_cast: tuple[Column, Column] | None = None  # from an integer to a float
         self.first_zeros: dict[Type, float] = {}
 
     def has(self, bug: str) -> bool:
@@ -76,26 +82,35 @@ class Flawed(Language):
 
     def to(self, a: Column, target: Type) -> Column:
         own, is_integer = a.type, not a.type.is_float and not a.is_constant
-        widens_to_unsigned = is_integer and own.signed and not target.signed and target.width > own.width
-        if widens_to_unsigned and self.has("signed_to_unsigned_zero_extends"):
-            a = super().to(a, TYPES[f"Uint{own.width}"])
-        if (
-            is_integer
-            and own.width > 16
-            and target is BFLOAT16
-            and self.has("integer_to_bfloat16_rounds_twice")
-        ):
-            a = super().to(a, FLOAT32)
+        was_integer = (
+            self.last_cast and self.last_cast[1] is a and target.is_float and target.width < own.width
+        )
+        if self.last_cast and was_integer and self.has("integer_cast_chain_skips_rounding"):
+            return self.to(self.last_cast[0], target)
+        result = super().to(self.misread(a, target) if is_integer else a, target)
+        self.last_cast = (a, result) if is_integer and target.is_float else None
         if (
             a.shape
             and target is BOOLEAN
             and own is not BOOLEAN
             and self.has("tensor_to_boolean_keeps_low_bit")
         ):
-            # A float becomes a signed integer of one bit.
-            low_bit = (lambda x: int(x <= -1) if -2 < x < 1 else None) if own.is_float else (lambda x: x & 1)
-            return replace(a, type=BOOLEAN, values=each_element(low_bit, a))
-        return super().to(a, target)
+            # A float becomes an integer of one bit, on which the host and a GPU agree only for a fraction.
+            low_bit = (lambda x: 0 if 0 < x < 1 else None) if own.is_float else (lambda x: x & 1)
+            return replace(result, values=each_element(low_bit, a))
+        return result
+
+    def misread(self, a: Column, target: Type) -> Column:
+        """A run-time integer, as a conversion takes it."""
+        own, plain = a.type, Language()
+        widens_to_unsigned = own.signed and not target.signed and target.width > own.width
+        if widens_to_unsigned and self.has("signed_to_unsigned_zero_extends"):
+            return plain.to(a, TYPES[f"Uint{own.width}"])
+        if own.width > 16 and target is BFLOAT16 and self.has("integer_to_bfloat16_rounds_twice"):
+            return plain.to(a, FLOAT32)
+        if a.shape and own.name == "Uint8" and target is BFLOAT16 and self.has("uint8_vector_to_bf16_signed"):
+            return _as_signed(a)
+        return a
 
     def emitted(self, a: Column) -> Column:
         if a.is_constant and a.type.is_float and (zeros := [x for x in a.values.flat if x == 0]):
@@ -110,26 +125,33 @@ class Flawed(Language):
             self.refuse("tensor_integer_division_mistyped", f"a TensorSSA of {own} holds f32")
         is_run_time = not (a.is_constant and b.is_constant)
         if symbol == "**" and is_run_time and not own.signed and self.has("power_of_unsigned_signed"):
-            return Column(
-                own,
-                each_element(lambda x, y: _signed_power(own, x, y), *map(self.emitted, (a, b))),
-                a.shape or b.shape,
-            )
-        result = super().apply(symbol, a, b)
+            powers = each_element(partial(_signed_power, own), self.emitted(a), self.emitted(b))
+            result = Column(own, powers, a.shape or b.shape)
+        else:
+            result = super().apply(symbol, a, b)
         if symbol in ("min", "max") and is_mixed:
             if a.is_constant and _is_unsigned(own) and self.has("min_max_of_unsigned_constant_signed"):
-                result = Language.to(self, super().apply(symbol, _as_signed(a), _as_signed(b)), own)
-            return self.without_large_constants(result, a, b)
-        return result
+                result = Language().to(super().apply(symbol, _as_signed(a), _as_signed(b)), own)
+            result = self.large_refused("uint64_constant_refused", result, a, b)
+        return self.large_refused("uint64_constant_never_emitted", result, a, b)
 
     def logical(self, word: str, a: Column, b: Column) -> Column:
-        result = super().logical(word, a, b)
-        return self.without_large_constants(result, a, b) if a.is_constant != b.is_constant else result
+        return self.large_refused("uint64_constant_refused", super().logical(word, a, b), a, b)
 
-    def without_large_constants(self, result: Column, a: Column, b: Column) -> Column:
-        if result.type is UINT64 and self.has("uint64_constant_refused"):
-            is_large = (a if a.is_constant else b).values > INT64.largest
-            return replace(result, values=np.where(is_large, np.array("bad_cast", object), result.values))
+    def select(self, condition: Column, a: Column, b: Column) -> Column:
+        return self.large_refused("uint64_constant_never_emitted", super().select(condition, a, b), a, b)
+
+    def bitcast(self, a: Column, target: Type) -> Column:
+        result = super().bitcast(a, target)
+        return result if target is a.type else self.large_refused("uint64_constant_never_emitted", result, a)
+
+    def large_refused(self, bug: str, result: Column, *operands: Column) -> Column:
+        """Where a constant is a Uint64 that no Int64 holds, the result is a pattern for the error."""
+        for x in operands:
+            if x.is_constant and x.type is UINT64 and not result.is_constant and self.has(bug):
+                symptom = "bad_cast|incompatible function arguments"
+                is_large = each_element(lambda number: number > INT64.largest, x).astype(bool)
+                result = replace(result, values=np.where(is_large, np.array(symptom, object), result.values))
         return result
 
     def unary(self, symbol: str, a: Column) -> Column:
@@ -142,6 +164,11 @@ class Flawed(Language):
             and self.has("abs_of_unsigned_negates")
         ):
             return Language.to(self, super().unary(symbol, _as_signed(a)), a.type)
+        if symbol == "-" and a.shape and self.has("tensor_negation_promotes"):
+            return self.binary("-", Column(INT32, np.zeros((len(a.values), 1), object)), a)
+        if symbol == "~" and a.is_constant:  # it is never folded
+            result = self.emitted(super().unary(symbol, a))
+            return self.large_refused("uint64_constant_never_emitted", result, a)
         return super().unary(symbol, a)
 
     def extreme(self, symbol: str, columns: Sequence[Column]) -> Column:

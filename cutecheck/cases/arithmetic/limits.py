@@ -2,21 +2,44 @@
 
 import itertools
 import re
+from dataclasses import replace
+
+from packaging.version import Version
 
 from cutecheck.cases.arithmetic.cells import Cell
+from cutecheck.host.release import release
+
+# A pattern for a cell's name, and the release that brought what it uses.
+ARRIVALS = {
+    r"abs\(|bitcast": "4.5",
+    r"(abs\(|bitcast).* of .*\)$": "4.6",  # of a TensorSSA
+    r"(<<|>>).* of .*\(": "4.9",
+    r"\[\d+:": "4.9",
+}
+# Until then these give a bare value of the compiler's, which has no sign.
+BARE_UNTIL = {r"cutlass\.select_\(.*": "4.9", r"a\.reduce\(.*, (0|\(1, 1\))\)": "4.9"}
+
+
+def for_this_release(cell: Cell) -> Cell | None:
+    if any(re.search(pattern, cell.name) and _is_before(first) for pattern, first in ARRIVALS.items()):
+        return None
+    if any(re.fullmatch(pattern, cell.source) and _is_before(last) for pattern, last in BARE_UNTIL.items()):
+        return replace(cell, source=f"{cell.arguments[-1].dtype}({cell.source})")
+    return cell
 
 
 def fits_host(cell: Cell) -> bool:
-    """Few CPUs narrow a Float64 to 16 bits, and the DSL lacks the routine. Int8 vectors get inline PTX."""
+    """The DSL has no routine to narrow a Float64 to 16 bits, and gives vectors of bytes inline PTX."""
     first = cell.arguments[0]
     steps = list(itertools.pairwise([first.dtype, *re.findall(r"(?:to\(|^)(\w+\d)\b", cell.source)]))
     if first.form == "run-time" and any(a == "Float64" and b.endswith("Float16") for a, b in steps):
         return False
-    if first.shape and ("Int8", "BFloat16") in steps:
-        return False
-    types = {x.dtype for x in cell.arguments}
-    return not ("BFloat16" in types and any(x.dtype == "Int8" and x.shape for x in cell.arguments))
+    steps = [
+        *(steps if first.shape else ()),
+        *((x.dtype, y.dtype) for x in cell.arguments if x.shape for y in cell.arguments),
+    ]
+    return ("Int8", "BFloat16") not in steps and not (("Uint8", "BFloat16") in steps and _is_before("4.7"))
 
 
-def is_in_release(cell: Cell) -> bool:
-    return True
+def _is_before(version: str) -> bool:
+    return Version(Version(release().version).base_version) < Version(version)

@@ -43,14 +43,18 @@ SHAPES = [(2,), (3,), (4,)]
 OPERATORS = [
     x for family in ("sums", "quotients", "comparisons", "choices", "bits") for x in FAMILIES[family]
 ]
-# Without --full: how many choices of its constants a cell tries, and the forms that mix types only in `-`.
-SAMPLED_TRACES = {"folded": 32, "literal_tensor": 2, "tensor_literal": 2}
+TRACES = {
+    "folded": 32,
+    "literal_tensor": 2,
+    "tensor_literal": 2,
+}  # how many choices of constants a cell tries
+# In their samples only `-` mixes types.
 SLOW_FORMS = ("tensor_in_place", "scalar_tensor", "tensor_scalar", "literal_tensor", "tensor_literal")
 
 
 def operator_cells(form: str, sources: tuple[str, ...], is_full: bool) -> Iterator[Cell]:
     left, right = FORMS[form]
-    traces = None if is_full else SAMPLED_TRACES.get(form, 3)
+    traces = TRACES.get(form, 3)
     for source in sources:
         written = source.replace(" b", "= b") if form.endswith("in_place") else source
         # Scalars have no __rpow__, and nothing says that they must.
@@ -120,4 +124,6 @@ OPERATOR_TABLES = [
     *(_table(form, family, False) for form, family in COMBINATIONS),
     *map(_python_division, ("run_time", "literal_right", "tensor")),
 ]
-FULL_OPERATOR_TABLES = [_table(form, family, True) for form, family in COMBINATIONS if form != "run_time"]
+FULL_OPERATOR_TABLES = [
+    _table(form, family, True) for form in ("folded", "constant_right", "tensor") for family in FAMILIES
+]

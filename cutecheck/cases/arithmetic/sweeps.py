@@ -115,29 +115,34 @@ class CastCase(Case):
 
     @property
     def suspects(self) -> dict[str, Sequence[Encoding]]:
+        """The chain that each known bug follows instead, by its cause."""
         source, target = self.chain[:2]
         if source.kind == "signed" and target.kind == "unsigned" and target.bits > source.bits:
-            unsigned = source._replace(kind="unsigned")
-            return {CAUSES["signed_to_unsigned_zero_extends"]: [source, unsigned, *self.chain[1:]]}
-        if source.name == "Float64" and target.name in NARROW:
-            return {f"it {ROUNDS_TWICE}": [source, ENCODINGS["Float32"], *self.chain[1:]]}
-        return {}
+            cause, middle = CAUSES["signed_to_unsigned_zero_extends"], source._replace(kind="unsigned")
+        elif (source.name, target.name) == ("Uint8", "BFloat16") and self.kernel.length:
+            cause, middle = CAUSES["uint8_vector_to_bf16_signed"], ENCODINGS["Int8"]
+        elif source.name == "Float64" and target.name in NARROW:
+            cause, middle = f"it {ROUNDS_TWICE}", ENCODINGS["Float32"]
+        else:
+            return {}
+        return {cause: [source, middle, *self.chain[1:]]}
 
     def operands(self) -> tuple[Operand, ...]:
         ends = {"In": self.chain[0], "Out": self.chain[-1]}
         return tuple(Operand(name, "s8", (self.counts.step * x.bits // 8,)) for name, x in ends.items())
 
     def checks(self) -> Sequence[Check]:
-        bugs = list(self.known_bugs())
-        forbidden = {r"cvt\.rn\.f32\.f64": ROUNDS_TWICE} if self.chain[1].name in NARROW else {}
-        at_run_time = [
-            ExpectedBug("signed_to_unsigned_zero_extends", re.escape(x))
-            for x in self.suspects
-            if x in CAUSES.values()
+        bugs, forbidden = list(self.known_bugs()), {}
+        bugs += [
+            ExpectedBug(bug, re.escape(cause)) for bug, cause in CAUSES.items() if cause in self.suspects
         ]
+        if self.chain[1].name in NARROW:
+            forbidden[r"cvt\.rn\.f32\.f64"] = ROUNDS_TWICE
+        if self.chain[0].kind == "unsigned":
+            forbidden[r"cvt\.rn\.b?f\d\d\.s\d+"] = f"is as if {CAUSES['uint8_vector_to_bf16_signed']}"
         return [
             RoundingCheck(self, dict(self.instructions()), forbidden, bugs=bugs),
-            SweepCheck(self, bugs=[*bugs, *at_run_time]),
+            SweepCheck(self, bugs=bugs),
         ]
 
     def instructions(self) -> Iterator[tuple[str, int]]:

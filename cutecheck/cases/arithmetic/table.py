@@ -9,7 +9,7 @@ from typing import Any
 from cutecheck.base.errors import UnableError
 from cutecheck.cases.arithmetic.cells import Cell, Plan, planned
 from cutecheck.cases.arithmetic.exporting import cells_script
-from cutecheck.cases.arithmetic.limits import fits_host, is_in_release
+from cutecheck.cases.arithmetic.limits import fits_host, for_this_release
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
@@ -67,7 +67,8 @@ class CellsCheck(Check):
         """The function of `standalone.cells` that compiles and runs, with its options."""
 
     def cells(self) -> list[Cell]:
-        return [x for x in self.case.cells() if is_in_release(x) and (self.depth != "host" or fits_host(x))]
+        cells = filter(None, map(for_this_release, self.case.cells()))
+        return [cell for cell in cells if self.depth != "host" or fits_host(cell)]
 
     def plan(self, cell: Cell) -> Plan:
         return planned(cell, self.case.division, self.depth == "host")
