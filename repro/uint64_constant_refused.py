@@ -1,14 +1,14 @@
 # /// cutecheck
 # title = "min, max, `and` and `or` refuse a Uint64 constant of 2**63 or more"
-# dsl = ">=4.6.0"
+# dsl = ">=4.3.5"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: std::bad_cast, or incompatible function arguments"
 # ///
-"""It is a value of the type, which the other operators take. The type's largest value is the usual start of a
-minimum.
+"""It is a value of the type, which the other operators take from 4.6. The type's largest value is the usual
+start of a minimum.
 
-It runs on the host. Control: the operator &.
+It runs on the host. Control: the constant 2**63 - 1.
 """
 
 import ctypes
@@ -33,7 +33,7 @@ RIGHT, SYMPTOM = "7.0", "bad_cast|incompatible function arguments"
 
 
 def control(data: cute.Tensor) -> Any:
-    return cutlass.Uint64(data[0]) & cutlass.Uint64(2**64 - 1)
+    return cutlass.min(cutlass.Uint64(data[0]), cutlass.Uint64(2**63 - 1))
 
 
 def subject(data: cute.Tensor) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cutecheck.cases.arithmetic.limits import is_before
 from cutecheck.oracle.scalars.columns import Column, Language, each_element
 from cutecheck.oracle.scalars.operators import Division
 from cutecheck.oracle.scalars.shapes import leaves
@@ -34,8 +35,7 @@ CAUSES = {
     "tensor_reduce_every_mode_invalid": "a profile that keeps no mode left a vector of no dimensions",
     "tensor_slice_index_row_major": "an index into a nested mode counted its last mode fastest",
     "tensor_to_boolean_keeps_low_bit": "a tensor became Boolean by its lowest bit",
-    "uint64_constant_never_emitted": "every Uint64 constant had to fit an Int64",
-    "uint64_constant_refused": "a Uint64 constant had to fit an Int64 here",
+    "uint64_constant_refused": "a Uint64 constant had to fit an Int64",
     "uint8_vector_to_bf16_signed": "a vector of Uint8 became BFloat16 as one of Int8",
     "zero_constants_share_sign": "0.0 and -0.0 were one constant",
 }
@@ -132,23 +132,32 @@ class Flawed(Language):
         if symbol in ("min", "max") and is_mixed:
             if a.is_constant and _is_unsigned(own) and self.has("min_max_of_unsigned_constant_signed"):
                 result = Language().to(super().apply(symbol, _as_signed(a), _as_signed(b)), own)
-            result = self.large_refused("uint64_constant_refused", result, a, b)
-        return self.large_refused("uint64_constant_never_emitted", result, a, b)
+            result = self.large_refused(result, a, b)
+        return self.large_refused_before_4_6(result, a, b)
 
     def logical(self, word: str, a: Column, b: Column) -> Column:
-        return self.large_refused("uint64_constant_refused", super().logical(word, a, b), a, b)
+        return self.large_refused(super().logical(word, a, b), a, b)
 
     def select(self, condition: Column, a: Column, b: Column) -> Column:
-        return self.large_refused("uint64_constant_never_emitted", super().select(condition, a, b), a, b)
+        return self.large_refused_before_4_6(super().select(condition, a, b), a, b)
 
     def bitcast(self, a: Column, target: Type) -> Column:
         result = super().bitcast(a, target)
-        return result if target is a.type else self.large_refused("uint64_constant_never_emitted", result, a)
+        return result if target is a.type else self.large_refused_before_4_6(result, a)
 
-    def large_refused(self, bug: str, result: Column, *operands: Column) -> Column:
+    def large_refused_before_4_6(self, result: Column, *operands: Column) -> Column:
+        """Until then the bug was in every operation."""
+        return self.large_refused(result, *operands) if is_before("4.6") else result
+
+    def large_refused(self, result: Column, *operands: Column) -> Column:
         """Where a constant is a Uint64 that no Int64 holds, the result is a pattern for the error."""
         for x in operands:
-            if x.is_constant and x.type is UINT64 and not result.is_constant and self.has(bug):
+            if (
+                x.is_constant
+                and x.type is UINT64
+                and not result.is_constant
+                and self.has("uint64_constant_refused")
+            ):
                 symptom = "bad_cast|incompatible function arguments"
                 is_large = each_element(lambda number: number > INT64.largest, x).astype(bool)
                 result = replace(result, values=np.where(is_large, np.array(symptom, object), result.values))
@@ -168,7 +177,7 @@ class Flawed(Language):
             return self.binary("-", Column(INT32, np.zeros((len(a.values), 1), object)), a)
         if symbol == "~" and a.is_constant:  # it is never folded
             result = self.emitted(super().unary(symbol, a))
-            return self.large_refused("uint64_constant_never_emitted", result, a)
+            return self.large_refused_before_4_6(result, a)
         return super().unary(symbol, a)
 
     def extreme(self, symbol: str, columns: Sequence[Column]) -> Column:

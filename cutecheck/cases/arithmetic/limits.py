@@ -3,11 +3,14 @@
 import itertools
 import re
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
-from cutecheck.cases.arithmetic.cells import Cell
 from cutecheck.host.release import release
+
+if TYPE_CHECKING:
+    from cutecheck.cases.arithmetic.cells import Cell
 
 # A pattern for a cell's name, and the release that brought what it uses.
 ARRIVALS = {
@@ -20,15 +23,15 @@ ARRIVALS = {
 BARE_UNTIL = {r"cutlass\.select_\(.*": "4.9", r"a\.reduce\(.*, (0|\(1, 1\))\)": "4.9"}
 
 
-def for_this_release(cell: Cell) -> Cell | None:
-    if any(re.search(pattern, cell.name) and _is_before(first) for pattern, first in ARRIVALS.items()):
+def for_this_release(cell: "Cell") -> "Cell | None":
+    if any(re.search(pattern, cell.name) and is_before(first) for pattern, first in ARRIVALS.items()):
         return None
-    if any(re.fullmatch(pattern, cell.source) and _is_before(last) for pattern, last in BARE_UNTIL.items()):
+    if any(re.fullmatch(pattern, cell.source) and is_before(last) for pattern, last in BARE_UNTIL.items()):
         return replace(cell, source=f"{cell.arguments[-1].dtype}({cell.source})")
     return cell
 
 
-def fits_host(cell: Cell) -> bool:
+def fits_host(cell: "Cell") -> bool:
     """The DSL has no routine to narrow a Float64 to 16 bits, and gives vectors of bytes inline PTX."""
     first = cell.arguments[0]
     steps = list(itertools.pairwise([first.dtype, *re.findall(r"(?:to\(|^)(\w+\d)\b", cell.source)]))
@@ -38,8 +41,8 @@ def fits_host(cell: Cell) -> bool:
         *(steps if first.shape else ()),
         *((x.dtype, y.dtype) for x in cell.arguments if x.shape for y in cell.arguments),
     ]
-    return ("Int8", "BFloat16") not in steps and not (("Uint8", "BFloat16") in steps and _is_before("4.7"))
+    return ("Int8", "BFloat16") not in steps and not (("Uint8", "BFloat16") in steps and is_before("4.7"))
 
 
-def _is_before(version: str) -> bool:
+def is_before(version: str) -> bool:
     return Version(Version(release().version).base_version) < Version(version)
