@@ -59,7 +59,7 @@ def ptx(level: object, dtype: type = cutlass.Float32, target: str = "sm_90a") ->
 if not re.search(r"prefetch\S*\.L2", control := ptx("L2")):
     end(125, f"CANNOT TELL: the control gives {control}")
 got = ptx("L2", target="sm_80")
-if re.search(r"unsupported operation", got):
+if re.search(r"unsupported operation|log: NVVM backend", got):
     end(1, "BUG: libNVVM refuses it for sm_80; right is prefetch.global.L2")
 if not re.search(r"prefetch\S*\.L2", got):
     end(125, f"OTHER SYMPTOM: got {got}")

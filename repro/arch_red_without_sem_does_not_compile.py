@@ -59,7 +59,7 @@ def ptx(sem: object, dtype: type = cutlass.Float32, target: str = "sm_90a") -> s
 if not re.search(r"\bred\.\S*add", control := ptx("relaxed")):
     end(125, f"CANNOT TELL: the control gives {control}")
 got = ptx(None)
-if re.search(r"Invalid memory model ordering", got):
+if re.search(r"Invalid memory model ordering|log: NVVM backend", got):
     end(1, "BUG: libNVVM refuses the default ordering; right is a relaxed red")
 if not re.search(r"\bred\.\S*add", got):
     end(125, f"OTHER SYMPTOM: got {got}")

@@ -59,7 +59,7 @@ def ptx(text: object, dtype: type = cutlass.Float32, target: str = "sm_90a") -> 
 if not re.search(r"st\.global", control := ptx("a-b")):
     end(125, f"CANNOT TELL: the control gives {control}")
 got = ptx("a+b")
-if re.search(r"Invalid\s+identifier\s+name|NVVM Compilation Error", got):
+if re.search(r"Invalid\s+identifier\s+name|NVVM Compilation Error|log: NVVM backend", got):
     end(1, "BUG: the kernel's name holds the +, and libNVVM refuses it; right is a kernel")
 if not re.search(r"st\.global", got):
     end(125, f"OTHER SYMPTOM: got {got}")

@@ -61,7 +61,7 @@ def ptx(constant: object, dtype: type = cutlass.Float32, target: str = "sm_90a")
 if not re.search(r"add\.f32", control := ptx(False)):
     end(125, f"CANNOT TELL: the control gives {control}")
 got = ptx(True)
-if re.search(r"constraint\s+'n'\s+expects", got):
+if re.search(r"constraint\s+'n'\s+expects|log: NVVM backend", got):
     end(1, "BUG: the float is given an integer's constraint; right is an add")
 if not re.search(r"add\.f32", got):
     end(125, f"OTHER SYMPTOM: got {got}")

@@ -72,10 +72,10 @@ def float_instruction(opcode: str) -> Callable[..., int]:
     if name == "setp":
         return lambda *operands: compared(qualifiers[0], *(float_of(source, x) for x in operands))
     if target.endswith("x2"):
-        half = float_instruction(opcode.replace("x2", ""))
+        half, bits = float_instruction(opcode.replace("x2", "")), type_bits(target) // 2
         if name == "cvt":
-            return lambda high, low: half(high) << 16 | half(low)
-        return lambda *pairs: half(*(x >> 16 for x in pairs)) << 16 | half(*pairs)
+            return lambda high, low: half(high) << bits | half(low)
+        return lambda *pairs: half(*(x >> bits for x in pairs)) << bits | half(*pairs)
     operation = ON_FLOATS[name]
     mode = next((x for x in qualifiers if re.fullmatch("r[nzmp]", x)), "rn")
     to_whole = next((TO_WHOLE[x] for x in qualifiers if x in TO_WHOLE), None)

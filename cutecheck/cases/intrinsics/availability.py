@@ -41,7 +41,7 @@ def lack(row: Row) -> str:
             taken = _keywords_of(full_name(name))
             if unknown := [x.arg for x in node.keywords if taken is not None and x.arg not in taken]:
                 return f"{full_name(name)}({unknown[0]}=)"
-    return f"{row.name}, which works from {row.since}" if is_before(row.since) else ""
+    return f"working {row.function} in this form, which came in {row.since}" if is_before(row.since) else ""
 
 
 def _is_of_the_dsl(name: str) -> bool:

@@ -20,6 +20,7 @@ from kernels.intrinsics.calls import Call
 # A value, a pair of bounds or None; or a list of these: the results, and then the first elements of the cell.
 Reference = Callable[[Thread], Any]
 WALKED_THREADS = 16
+NO_DETAIL = "backend log: NVVM backend compilation failed"  # all that 4.6.0 says of why
 
 
 class Routine(NamedTuple):

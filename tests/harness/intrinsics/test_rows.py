@@ -51,7 +51,7 @@ def test_a_call_that_might_hang_is_not_launched():
         ("arch.popc(a)", "4.0", ""),
         ("arch.no_such(a)", "0", "cutlass.cute.arch.no_such"),
         ("arch.sync_warp(no_such=1)", "0", "cutlass.cute.arch.sync_warp(no_such=)"),
-        ("arch.popc(a)", "99", "arch.popc(a), which works from 99"),
+        ("arch.popc(a)", "99", "working arch.popc in this form, which came in 99"),
     ],
 )
 def test_what_a_release_lacks_is_named(source, since, lacking):

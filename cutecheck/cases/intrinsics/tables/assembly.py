@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from cutecheck.cases.intrinsics.draws import one_of
-from cutecheck.cases.intrinsics.row import Row, Table, lane_row
+from cutecheck.cases.intrinsics.row import NO_DETAIL, Row, Table, lane_row
 from cutecheck.check.claim import ExpectedBug
 
-FLOAT_CONSTANT = ExpectedBug("inline_ptx_float_constant_refused", "constraint 'n' expects")
+FLOAT_CONSTANT = ExpectedBug("inline_ptx_float_constant_refused", f"constraint 'n' expects|{NO_DETAIL}")
 
 
 def inline_rows(function: str, predicate: str) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from cutecheck.cases.intrinsics.draws import one_of, ordinary, with_edges
-from cutecheck.cases.intrinsics.row import Row, Table, dotted, dsl_type, keywords, lanewise
+from cutecheck.cases.intrinsics.row import NO_DETAIL, Row, Table, dotted, dsl_type, keywords, lanewise
 from cutecheck.cases.intrinsics.tables.memory import SCOPES, SPACES, needs_of
 from cutecheck.cases.intrinsics.tables.warp import AS_SIGNED, COMBINE
 from cutecheck.check.claim import ExpectedBug
@@ -16,7 +16,9 @@ WORDS = ("s32", "u32", "s64", "u64")
 ORDERINGS = ("relaxed", "acquire", "release", "acq_rel")
 TYPES = {"add": (*WORDS, "f16", "bf16", "f32", "f64"), "min": WORDS, "max": WORDS}
 TYPES |= dict.fromkeys(("and", "or", "xor", "exch"), ("s32", "u64"))
-NEEDS_AN_ORDERING = ExpectedBug("arch_red_without_sem_does_not_compile", "Invalid memory model ordering")
+NEEDS_AN_ORDERING = ExpectedBug(
+    "arch_red_without_sem_does_not_compile", f"Invalid memory model ordering|{NO_DETAIL}"
+)
 NO_NAN = with_edges((0.0, -0.0, float("inf"), -float("inf")), ordinary("f32"))
 
 

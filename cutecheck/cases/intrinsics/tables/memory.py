@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from cutecheck.cases.intrinsics.row import Row, Table, dotted, dsl_type, keywords, nothing
+from cutecheck.cases.intrinsics.row import NO_DETAIL, Row, Table, dotted, dsl_type, keywords, nothing
 from cutecheck.check.claim import ExpectedBug
 from cutecheck.standalone.integer_ptx import type_bits
 
@@ -15,7 +15,7 @@ EVICTIONS["evict_no_allocate"] = "L1::no_allocate"
 PREFETCHES = {f"size_{size}b": f"L2::{size}B" for size in (64, 128, 256)}
 SPELLED = EVICTIONS | PREFETCHES
 HALF_REFUSED = ExpectedBug("arch_load_store_16_bit_float_invalid_ir", r"nvvm\.(load|store)\.ext")
-NO_PREFETCH = ExpectedBug("arch_prefetch_sm80_does_not_compile", "unsupported operation")
+NO_PREFETCH = ExpectedBug("arch_prefetch_sm80_does_not_compile", f"unsupported operation|{NO_DETAIL}")
 
 
 def needs_of(scope: Any) -> str:
