@@ -70,6 +70,14 @@ def why_ptx_cannot_run() -> str:
     return "" if can_load_objects() else f"DSL {release().version} can't load the code of an earlier card"
 
 
+def why_tensors_lose_types() -> str:
+    """Nothing if they don't."""
+    is_old = release().version.startswith(("4.3.", "4.4."))
+    return (
+        f"DSL {release().version} can't recast a tensor to an unsigned type or to Boolean" if is_old else ""
+    )
+
+
 def can_load_objects() -> bool:
     return not release().version.startswith("4.3.")
 

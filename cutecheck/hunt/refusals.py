@@ -50,13 +50,9 @@ def _share(tally: Tally, operation: str) -> str:
 
 
 def _deviations(old: Tally, new: Tally, operation: str) -> float:
-    """The z-score of two proportions."""
-    (before, refused_before), (now, refused_now) = (
-        (x.tried[operation], x.refused[operation]) for x in (old, new)
-    )
-    pooled = (refused_before + refused_now) / (before + now)
-    if not before or pooled >= 1:
+    """Between the two shares, on the arcsine scale. There the spread depends on the counts alone."""
+    before, now = old.tried[operation], new.tried[operation]
+    if not before:
         return 0
-    spread = math.sqrt(pooled * (1 - pooled) * (1 / before + 1 / now))
-    # Half a case off each count keeps a single refusal among few cases from looking like a trend.
-    return ((refused_now - 0.5) / now - (refused_before + 0.5) / before) / spread
+    first, second = (math.asin(min(1, x.refused[operation] / x.tried[operation]) ** 0.5) for x in (old, new))
+    return 2 * (second - first) / math.sqrt(1 / before + 1 / now)

@@ -93,7 +93,11 @@ class Hunt:
             has_time = self.elapsed < self.seconds
             admitted = [found for failure in failures if (found := self.triage.admit(failure, has_time))]
         for found in admitted:
-            if found in self.found or self.elapsed < self.seconds:
+            with self.lock:
+                is_late = self.elapsed >= self.seconds
+                if is_late and self.triage.covers(found.failure):  # by one that was shrunk meanwhile
+                    self.triage.drop(found)
+            if found in self.found or not is_late:
                 self._pin_down(found)
 
     def _pin_down(self, found: Found) -> None:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from cutecheck.hunt.findings import Tally
 from cutecheck.hunt.subjects import Subject
 
-FIRST_TURN = 10  # cases at least, so that even a short hunt gets one right
+FEW = 10  # so few cases may all be refused by chance
 
 
 @dataclass
 class Stream:
     subject: Subject
     batch: int
-    operations: int  # how many it has
+    first_turn: int  # its cases, at least
     tally: Tally = field(default_factory=Tally)
     booked: float = 0  # seconds, with those of the turns under way
     next_index: int = 0
@@ -23,6 +23,6 @@ class Stream:
         if self.unfinished:
             self.unfinished.sort(key=lambda indices: indices.start)
             return self.unfinished.pop(0)
-        count = count if self.next_index else max(count, self.operations, FIRST_TURN)
+        count = count if self.next_index else max(count, self.first_turn)
         start, self.next_index = self.next_index, self.next_index + count + -count % self.batch
         return range(start, self.next_index)

@@ -6,10 +6,10 @@ from collections import Counter
 
 from cutecheck.hunt.refusals import refusals_of
 from cutecheck.hunt.session import Hunt
+from cutecheck.hunt.stream import FEW
 from cutecheck.hunt.triage import Found
 
 WIDTH = 110
-FEW = 10  # so few cases may all be refused by chance
 ROW = "{:<16}{:>11}{:>10}{:>9}{:>8}{:>18}"
 
 

@@ -34,7 +34,7 @@ class Triage:
     def admit(self, failure: Failure, has_time: bool) -> Found | None:
         """What to shrink, if anything. The first of a group counts as a finding at once, shrunk or not."""
         alike = [found for found in self.found if _group(found.failure) == _group(failure)]
-        is_covered = any(found.failure.signature.covers(failure.signature) for found in self._shrunk())
+        is_covered = self.covers(failure)
         if not alike and not is_covered:
             self.found.append(Found(failure))
             return self.found[-1]
@@ -56,6 +56,9 @@ class Triage:
         self.found.append(found)
         self._due[_group(shrunk), False] = 0
         return True
+
+    def covers(self, failure: Failure) -> bool:
+        return any(found.failure.signature.covers(failure.signature) for found in self._shrunk())
 
     def drop(self, found: Found) -> None:
         self.found = [other for other in self.found if other is not found]

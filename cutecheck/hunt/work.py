@@ -18,7 +18,7 @@ from cutecheck.hunt.findings import REFUSED, RIGHT, Failure, Outcome, Signature,
 from cutecheck.hunt.forks import judged
 from cutecheck.hunt.rules import Finding, Rules, with_rule
 from cutecheck.hunt.shrink import Drawn, shrink
-from cutecheck.hunt.stream import FIRST_TURN, Stream
+from cutecheck.hunt.stream import FEW, Stream
 from cutecheck.hunt.subjects import SUBJECTS, Subject
 from cutecheck.ledger.entries import Entry
 
@@ -31,13 +31,13 @@ def survey(names: Sequence[str]) -> tuple[Release, list[Stream], dict[str, str]]
 
     not_run = {name: why for name in names if (why := lack(SUBJECTS[name].needs))}
     subjects = [SUBJECTS[name] for name in dict.fromkeys(names) if name not in not_run]
-    return release(), [Stream(x, x.method.batch, len(x.method.operations)) for x in subjects], not_run
+    return release(), [Stream(x, x.method.batch, _owed(x, Tally())) for x in subjects], not_run
 
 
 def search(
     name: str, seed: int, indices: range, seconds: float, entries: list[Entry]
 ) -> tuple[Tally, list[Failure]]:
-    """Tries cases until the time is up. However short that is, the first turn tries each operation."""
+    """Tries cases, in whole batches, until the time is up."""
     subject, rules, tally, failures = SUBJECTS[name], Rules(entries), Tally(), []
     method, started, cpu_before = subject.method, time.monotonic(), _cpu_seconds()
     batches = judged(method, indices, lambda index: subject.case(seed, index)[0])
@@ -56,8 +56,7 @@ def search(
                 elif outcome.failed:
                     tally.failed[operation] += 1
                     failures.append(_failure(subject, index, case, outcome))
-            owed = max(len(method.operations), 0 if tally.right else FIRST_TURN)
-            may_stop = index + 1 >= owed and not tally.tried.total() % method.batch
+            may_stop = index + 1 >= _owed(subject, tally) and not tally.tried.total() % method.batch
             if may_stop and time.monotonic() > started + seconds:
                 break
     tally.seconds, tally.cpu_seconds = time.monotonic() - started, _cpu_seconds() - cpu_before
@@ -100,6 +99,13 @@ def shows_its_bug(script: str) -> bool:
         command = [sys.executable, "finding.py"]
         ending = run_isolated(command, None, Path(folder), os.environ | {"PYTHONPATH": path})
     return ending.status == 1 and bool(ending.stdout)  # Python's own exit 1 gives no verdict
+
+
+def _owed(subject: Subject, tally: Tally) -> int:
+    """The cases that even the shortest hunt tries: one of each operation, and more until it has evidence."""
+    operations = len(subject.method.operations)
+    needed = operations if subject.every_operation else 1
+    return max(operations, FEW * needed * (len(tally.right) < needed))
 
 
 def _counted(subject: Subject, batches: Iterator[list[Outcome]]) -> Iterator[Outcome]:

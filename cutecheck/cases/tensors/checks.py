@@ -10,11 +10,11 @@ from cutecheck.cases.tensors.claims import Claim
 from cutecheck.cases.tensors.scripts import claim_script
 from cutecheck.check.build import Built, build
 from cutecheck.check.case import Case
-from cutecheck.check.claim import Check, Evidence, Part
+from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
 from cutecheck.check.script import Script
 from cutecheck.check.workbench import Workbench
-from cutecheck.host.dsl import spelled_target
+from cutecheck.host.dsl import spelled_target, why_tensors_lose_types
 from cutecheck.host.gpu import machine
 from cutecheck.standalone.accesses import probe_ptx_fault
 from cutecheck.standalone.probing import (
@@ -80,7 +80,14 @@ class ClaimsCheck(Check):
         return [claim for claim in self.case.table() if self.depth in claim.depths]
 
     def attempt(self, workbench: Workbench) -> Evidence:
-        claims = self.claims()
+        claims, notes = self.claims(), []
+        if (why := why_tensors_lose_types()) and any(claim.needs_types for claim in claims):
+            claims, notes = (
+                [claim for claim in claims if not claim.needs_types],
+                [f"{why}: those are left out"],
+            )
+            if not claims:
+                raise NotTriedError(why)
         shared = [claim for claim in claims if claim.shares_a_compile]
         batches = [shared[at : at + CLAIMS_A_COMPILE] for at in range(0, len(shared), CLAIMS_A_COMPILE)]
         batches += [[claim] for claim in claims if not claim.shares_a_compile]
@@ -89,7 +96,7 @@ class ClaimsCheck(Check):
             for batch in batches
             for claim, fault in zip(batch, self.faults(batch, workbench), strict=True)
         ]
-        return Evidence(len(parts), parts=parts)
+        return Evidence(len(parts), notes, parts)
 
     def script(self, data: str | None) -> Script:
         claims = self.claims()

@@ -29,6 +29,7 @@ class Claim:
     bugs: Sequence[ExpectedBug] = ()
     # Its loads and stores in the PTX, or what it returns there as constants.
     in_ptx: tuple[str, ...] | str = ()
+    needs_types: bool = False  # that a tensor can be unsigned or Boolean
     is_alone: bool = False  # in its compile
 
     @property

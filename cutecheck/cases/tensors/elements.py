@@ -54,8 +54,16 @@ def _boolean_vector_claims() -> list[Claim]:
     ]
     bugs = [ExpectedBug("boolean_vector_stored_as_all_ones", "is 0xff; right is 0x1$")]
     return [
-        Claim("Boolean-load", (loading, "return [vector[i] for i in range(8)]"), (), as_returned([*stored])),
-        Claim("Boolean-store", (loading, *storing), (), stored, bugs=bugs, depths=("host",)),
+        Claim(
+            "Boolean-load",
+            (loading, "return [vector[i] for i in range(8)]"),
+            (),
+            as_returned([*stored]),
+            needs_types=True,
+        ),
+        Claim(
+            "Boolean-store", (loading, *storing), (), stored, bugs=bugs, depths=("host",), needs_types=True
+        ),
     ]
 
 
@@ -81,7 +89,9 @@ def type_claims(dtype: str) -> list[Claim]:
     def claim(name: str, lines: list[str], bug: str = "") -> Claim:
         bugs = [ExpectedBug(bug, r"got \(0 -?1\)")] if bug else []
         depths = ("host",) if bug else Claim.depths
-        return Claim(f"{dtype}-{name}", (*ones, *lines, reading), (), right, bugs=bugs, depths=depths)
+        return Claim(
+            f"{dtype}-{name}", (*ones, *lines, reading), (), right, bugs=bugs, depths=depths, needs_types=True
+        )
 
     claims = [
         claim(

@@ -85,7 +85,15 @@ class Program:
         # The DSL computes with these types only on a GPU, and some releases take a vector for computing.
         is_exotic = self.types[-1].startswith(("Float8", "TFloat")) and self.access in BY_VECTOR
         depths = ("compile", "run") if self.space == "smem" or is_exotic else Claim.depths
-        return Claim(self.id, tuple(lines), tuple(numbers), right, BITS[self.types[-1]], depths=depths)
+        return Claim(
+            self.id,
+            tuple(lines),
+            tuple(numbers),
+            right,
+            BITS[self.types[-1]],
+            depths=depths,
+            needs_types="Boolean" in self.types,
+        )
 
     def may_meet_a_known_bug(self) -> bool:
         """Those have claims of their own, so random programs keep clear of them."""

@@ -60,14 +60,19 @@ def struct_claims() -> list[Claim]:
             "return Inner.size_in_bytes(), Inner.__alignof__(), Outer.size_in_bytes(), offsets",
         ]
         right = as_returned((size, alignment, whole, [*(inner + x for x in offsets), last]))
-        claims.append(Claim(short_name("struct", members), tuple(lines), (), right))
+        has_booleans = any(x.dtype == "Boolean" for x in members)
+        claims.append(Claim(short_name("struct", members), tuple(lines), (), right, needs_types=has_booleans))
+    return claims
+
+
+def scalar_member_claims() -> list[Claim]:
     offsets, size, _ = struct_layout([(x.size, x.alignment) for x in SCALARS])
     image = bytearray([UNTOUCHED]) * size
     for place, (offset, member) in enumerate(zip(offsets, SCALARS, strict=True)):
         image[offset : offset + member.size] = (-1 - place).to_bytes(member.size, "little", signed=True)
     stores = [f"scalars.m{place} = cutlass.{x.dtype}(n[0] - {place})" for place, x in enumerate(SCALARS)]
     lines = [*_struct("Scalars", [x.source() for x in SCALARS]), "scalars = Scalars(target)", *stores]
-    return [*claims, Claim(short_name("struct", SCALARS), tuple(lines), (-1,), bytes(image))]
+    return [Claim(short_name("struct", SCALARS), tuple(lines), (-1,), bytes(image))]
 
 
 def allocator_claims() -> list[Claim]:

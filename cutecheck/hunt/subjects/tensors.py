@@ -8,8 +8,9 @@ from cutecheck.cases.tensors.checks import ClaimsCase, OnHost, faults_on_host
 from cutecheck.cases.tensors.drawing import draw_program
 from cutecheck.cases.tensors.programs import BITS, Program
 from cutecheck.check.claim import Check
+from cutecheck.host.dsl import why_tensors_lose_types
 from cutecheck.hunt.choices import Choices
-from cutecheck.hunt.findings import RIGHT, WRONG, Outcome
+from cutecheck.hunt.findings import RIGHT, UNTRIED, WRONG, Outcome
 from cutecheck.hunt.method import Method, wording_of
 from cutecheck.oracle.algebra import IllegalError, RunTime, leaves
 from cutecheck.oracle.views import VIEWS
@@ -32,8 +33,11 @@ def _draw(choices: Choices, operation: str) -> ProgramCase:
 
 
 def _judge(cases: Sequence[ProgramCase]) -> list[Outcome]:
-    faults = faults_on_host([case.table()[0] for case in cases])
-    return [Outcome(WRONG, fault) if fault else Outcome(RIGHT) for fault in faults]
+    claims, why = [case.table()[0] for case in cases], why_tensors_lose_types()
+    tried = [claim for claim in claims if not (why and claim.needs_types)]
+    faults = dict(zip(tried, faults_on_host(tried) if tried else (), strict=True))
+    outcomes = {claim: Outcome(WRONG, fault) if fault else Outcome(RIGHT) for claim, fault in faults.items()}
+    return [outcomes.get(claim, Outcome(UNTRIED, why)) for claim in claims]
 
 
 def _facts(case: ProgramCase, outcome: Outcome) -> dict[str, Any]:
@@ -56,9 +60,9 @@ def _facts(case: ProgramCase, outcome: Outcome) -> dict[str, Any]:
 def _traits(case: ProgramCase) -> Iterator[str]:
     """The last step is forced on a case, so it may be idle. Then one bug would show under every name."""
     program = case.program
-    yield from (name for name, *_ in program.steps[:-1])
+    *earlier, last = (name for name, *_ in program.steps)
     is_plain = program.access in ("address", "by_index")
-    yield program.steps[-1][0] if is_plain else program.access
+    yield from earlier + [program.access] * (not is_plain) or [last]
     yield from [program.space] * (program.space != "gmem")
     yield from (name for name in program.types if name != "Int32" and len(program.types) == 1)
 

@@ -22,6 +22,7 @@ from cutecheck.host.tether import is_running
 from cutecheck.hunt import session
 from cutecheck.hunt.progress import showing_progress
 from cutecheck.hunt.subjects import SUBJECTS
+from cutecheck.hunt.triage import MOST_ALIKE
 
 HEADER = (
     '# /// cutecheck\n# title = "t"\n# dsl = ">=4"\n# cuda = ">=12"\n# gpu = "none"\n# symptom = "s"\n# ///\n'
@@ -78,7 +79,7 @@ def test_a_planted_fault_gives_a_script_that_tells_it_from_the_real_dsl_and_can_
 
 
 def test_an_operation_that_refuses_everything_is_no_pass(tmp_path, site):
-    ending = hunt(tmp_path, "--seconds=4", "--subject=algebra", planted=(site, "!dice"))
+    ending = hunt(tmp_path, "--seconds=1", "--subject=algebra", planted=(site, "!dice"))
     assert ending.returncode == 2 and "every dice" in ending.stderr, ending.stdout + ending.stderr
 
 
@@ -87,6 +88,7 @@ def test_an_operation_that_refuses_everything_is_no_pass(tmp_path, site):
     [
         ("--subject=nothing", "no subject 'nothing'"),
         ("--known=absent", "absent does not exist"),
+        ("--against=README.md", "not the record of a hunt"),
         ("--out=README.md", "can't write"),
     ],
 )
@@ -157,3 +159,23 @@ def test_progress_is_a_bar_at_a_terminal_and_plain_in_a_log(at_a_terminal):
 def test_the_help_imports_neither_the_dsl_nor_a_subject():
     imported = python("-X", "importtime", "-m", "cutecheck", "hunt", "--help").stderr
     assert "hunt.subjects" in imported and not any(name in imported for name in ("cutlass.cute", "numpy"))
+
+
+def test_an_operation_that_refuses_more_than_in_an_earlier_hunt_is_a_finding(tmp_path, site):
+    earlier = {"subjects": {"algebra": {"tried": {"dice": 10**5, "coalesce": 10**5}, "refused": {}}}}
+    (tmp_path / "hunt.json").write_text(json.dumps(earlier))
+    ending = hunt(
+        tmp_path, "--seconds=1", "--subject=algebra", f"--against={tmp_path}", planted=(site, "!dice")
+    )
+    assert ending.returncode == 1 and "refused in algebra: dice" in ending.stdout, (
+        ending.stdout + ending.stderr
+    )
+    (line,) = json.loads((tmp_path / "hunt.json").read_text())["refused_more"]
+    assert line.startswith("dice of the subject algebra") and f"REFUSES MORE: {line}" in ending.stdout
+
+
+def test_a_fault_in_a_view_is_shrunk_to_a_script(tmp_path, site):
+    ending = hunt(tmp_path, "--seconds=1", "--subject=tensors", planted=(site, "domain_offset"))
+    findings = json.loads((tmp_path / "hunt.json").read_text())["findings"]
+    assert ending.returncode == 1 and 0 < len(findings) <= MOST_ALIKE, ending.stdout + ending.stderr
+    assert all(found["confirmed"] and "domain_offset" in found["case"] for found in findings)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -12,9 +13,10 @@ from cutecheck.check.claim import Check, Evidence, ExpectedBug, Part
 from cutecheck.check.workbench import Workbench
 from cutecheck.hunt import work
 from cutecheck.hunt.choices import Choices, RandomChoices
-from cutecheck.hunt.findings import REJECTED, Failure, Outcome, Signature
+from cutecheck.hunt.findings import REJECTED, Failure, Outcome, Signature, Tally
 from cutecheck.hunt.forks import judged
 from cutecheck.hunt.method import Method, by_checks
+from cutecheck.hunt.refusals import refused_more
 from cutecheck.hunt.shrink import Drawn, shrink
 from cutecheck.hunt.stream import Stream
 from cutecheck.hunt.subjects import SUBJECTS, Subject
@@ -70,7 +72,7 @@ def test_a_case_comes_from_the_seed_and_its_index_and_again_from_its_choices(sub
 
 
 def test_turns_are_whole_batches_and_what_one_left_is_tried_first():
-    stream = Stream(SUBJECTS["algebra"], batch=5, operations=1)
+    stream = Stream(SUBJECTS["algebra"], batch=5, first_turn=10)
     first, second = stream.take(10), stream.take(7)
     stream.unfinished += [second[5:], first[5:]]
     assert [stream.take(1) for _ in range(3)] == [range(5, 10), range(15, 20), range(20, 25)]
@@ -163,3 +165,19 @@ def test_another_symptom_is_another_finding_even_with_no_time_left():
 
 def test_a_bug_with_many_faces_does_not_flood():
     assert len(triaged([(face, face) for face in "abcdefgh"])[0]) == MOST_ALIKE
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "is_more"),
+    [
+        ((50, 1000), (150, 1000), True),
+        ((50, 1000), (70, 1000), False),
+        ((0, 9000), (1, 3), False),
+        ((0, 0), (9, 9), False),
+    ],
+)
+def test_more_refusals_count_only_beyond_chance(before, now, is_more):
+    old, new = (
+        {"s": Tally(tried=Counter(op=tried), refused=Counter(op=refused))} for refused, tried in (before, now)
+    )
+    assert bool(refused_more(old, new)) == is_more

@@ -90,6 +90,15 @@ def not_retiled(cute, usual, self, share):
     return share if self.size > 64 else usual(self, share)
 
 
+def one_element_further(cute, usual, coordinate, tensor):
+    moved = usual(coordinate, tensor)
+    return (
+        cute.make_tensor(moved.iterator + 1, moved.layout)
+        if isinstance(moved.iterator, cute.Pointer)
+        else moved
+    )
+
+
 def refuses(cute, usual, *arguments, **named):
     raise ValueError("not today")
 
@@ -98,6 +107,7 @@ FAULTS = {
     **dict.fromkeys(ON_LAYOUTS, one_stride_off),
     "slice_and_offset": offset_lost,
     "crd2idx": run_time_index_off,
+    "domain_offset": one_element_further,
     "make_swizzle": short_shift,
     "make_tiled_mma": warp_order_lost,
     **{f"ThrMma.partition_{name}": late_threads_traded for name in "ABC"},

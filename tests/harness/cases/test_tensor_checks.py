@@ -1,0 +1,81 @@
+"""The tensors' checks: that each kind's script tells a fault from the real DSL, and how they compare."""
+
+import pytest
+from support.exported import run_script
+
+from cutecheck.base.errors import UnableError
+from cutecheck.cases.tensors.checks import InPtx, OnGpu, OnHost, claims_case
+from cutecheck.cases.tensors.programs import Program
+from cutecheck.cases.tensors.ragged import RAGGED_CASES, AccessKinds
+from cutecheck.cases.tensors.widths import predicated_claims
+from cutecheck.export import script_for
+from cutecheck.host.gpu import machine
+from cutecheck.oracle.algebra import Layout
+from cutecheck.standalone.accesses import memory_accesses, probe_ptx_fault
+from cutecheck.standalone.probing import UNTOUCHED, probe_fault
+from kernels.tensors.probes import PROBE_GUARD
+
+PREDICATED = claims_case("predicated", "tensor copies", predicated_claims)
+PREDICATE_DROPPED = """
+import cutlass.cute as cute
+real = cute.copy
+cute.copy = lambda *operands, pred: real(*operands)
+"""
+GUARD = bytes([UNTOUCHED]) * PROBE_GUARD
+
+
+@pytest.mark.parametrize(
+    ("check", "data", "symptom"),
+    [
+        pytest.param(OnHost(PREDICATED), None, "right is to leave it", marks=pytest.mark.host),
+        (InPtx(PREDICATED), "predicated-Int8-4", "right is 8 x if ld.global 4"),
+        (RAGGED_CASES[0].check(AccessKinds), None, "the PTX has"),
+        pytest.param(OnGpu(PREDICATED), "predicated-Int8-4", "right is to leave it", marks=pytest.mark.sm_80),
+    ],
+    ids=["host", "ptx", "kinds", "gpu"],
+)
+def test_a_script_passes_on_the_real_dsl_and_fails_under_a_fault(tmp_path, check, data, symptom):
+    text = script_for(check, data)
+    real, faulty = run_script(text, tmp_path), run_script(text, tmp_path, PREDICATE_DROPPED)
+    assert real.status == 0, real
+    assert faulty.status == 1 and symptom in faulty.verdict, faulty
+
+
+def test_a_script_for_a_gpu_can_not_tell_without_one_and_names_only_a_part_that_exists(tmp_path):
+    with pytest.raises(UnableError, match="has no part named 'nothing'"):
+        script_for(OnGpu(PREDICATED), "nothing")
+    ran = run_script(script_for(OnGpu(PREDICATED), "predicated-Int8-4"), tmp_path)
+    assert (ran.status, "GPU" in ran.verdict) == ((0, False) if machine().card else (125, True)), ran
+
+
+@pytest.mark.parametrize(
+    ("room", "fault"),
+    [
+        (GUARD + b"\x21\x43" + GUARD, ""),
+        (GUARD + b"\x21\x73" + GUARD, "1 of 4 elements are wrong: element 3 is 0x7; right is 0x4"),
+        (GUARD + b"\x21\xa5" + GUARD, "2 of 4 elements are wrong: element 2 was not written; right is 0x3"),
+        (GUARD + b"\x21\x43\x00" + GUARD, "1 bytes were written out of bounds, from byte 2"),
+    ],
+)
+def test_memory_is_compared_element_by_element_with_its_guards(room, fault):
+    assert probe_fault(room, b"\x21\x43", bits=4) == fault
+
+
+def test_a_probe_that_returns_or_prints_nothing_is_wrong():
+    assert probe_fault(GUARD, "0") and probe_fault(GUARD, None) and probe_fault(b"", [1000])
+
+
+def test_accesses_are_read_with_their_space_their_width_and_their_guard():
+    ptx = """ld.param.b64 %rd1, [p];
+        ld.global.nc.v4.f32 {%f1, %f2, %f3, %f4}, [%rd1];
+        @%p1 bra $L__BB0_2;
+        st.shared::cta.v2.b16 [%r1], {%h1, %h2};
+        $L__BB0_2:
+        @!%p1 st.u8 [%rd1], %h1;"""
+    assert memory_accesses(ptx) == ["ld.global 16", "if st.shared 4", "if st.generic 1"]
+    assert probe_ptx_fault("bar.sync 0;\nld.global.b32 %r1, [%rd1];\nbar.sync 0;", 0, ())
+
+
+def test_a_chain_of_views_has_the_offsets_that_one_works_out_by_hand():
+    steps = ("local_tile", (2, 3), (1, 1)), ("local_partition", Layout((2, 1), (1, 2)), 1)
+    assert Program("Int8", Layout((4, 6), (10, 1)), steps).view.offsets.tolist() == [[33, 34, 35]]
