@@ -60,6 +60,8 @@ class Row:
 
     @property
     def forms(self) -> list[str]:
+        if isinstance(self.ptx, Routine):
+            return []
         forms = [self.ptx] if isinstance(self.ptx, str) else list(self.ptx)
         return [*forms, self.formerly[1]] if self.formerly and is_before(self.formerly[0]) else forms
 

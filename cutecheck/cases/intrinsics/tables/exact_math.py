@@ -46,7 +46,7 @@ def of_tensors(row: Row) -> Row:
     renamed = dict(zip(firsts, seconds, strict=True)) | {"x0": "x1"}
     forms = [x + "; " + re.sub(r"\b(x0|[abc])\b", lambda found: renamed[found[0]], x) for x in row.forms]
     if paired := re.fullmatch(
-        r"((add|sub|mul|fma)\S*f32) x0, [abc, ]+", row.forms[0]
+        r"((add|sub|mul|fma)\S*f32) x0, [abc, ]+", "".join(row.forms)
     ):  # one instruction on Blackwell
         packing = "".join(f"mov.b64 t{x}, {{{x}, {renamed[x]}}}; " for x in firsts)
         forms.append(f"{packing}{paired[1]}x2 t, t{', t'.join(firsts)}; mov.b64 {{x0, x1}}, t")
