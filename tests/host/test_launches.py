@@ -2,10 +2,10 @@
 
 from cutecheck.cases.calling.launches import REQUESTED_CASES, SEEN_CASES
 from cutecheck.cases.selecting import each
-from cutecheck.check.kinds.questions import CompilingQuestions, GpuQuestions
+from cutecheck.check.kinds.questions import GpuQuestions, HostQuestions
 
 
-@each(CompilingQuestions, REQUESTED_CASES)
+@each(HostQuestions, REQUESTED_CASES)
 def test_requested(check, verify):
     verify(check)
 

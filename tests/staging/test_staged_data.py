@@ -13,13 +13,13 @@ pytestmark = pytest.mark.filterwarnings("ignore:NamedBarrier wait also arrives")
 
 CASES = [*RING_CASES, *RELAY_CASES]
 SAMPLE = {
-    "PipelineAsync-s1-handles-threads",
+    "PipelineAsync-s1-participants-threads",
     "PipelineAsync-s2-returned-threads",
     "PipelineAsync-s3-states-warps",
     "PipelineAsync-s3-states-reserved",
-    "PipelineAsync-s8-tokens-threads",
+    "PipelineAsync-s4-tokens-threads",
     "PipelineCpAsync-s3-states-deferred",
-    "PipelineCpAsync-s4-participants-threads",
+    "PipelineCpAsync-s4-handles-threads",
     "PipelineTmaAsync-s5-tokens-threads-1x1-AB",
     "PipelineTmaAsync-s2-handles-threads-2x1-AB",
     "PipelineTmaAsync-s1-states-deferred-1x2-AB",
@@ -27,11 +27,11 @@ SAMPLE = {
     "PipelineTmaAsync-s1-states-warps-2x2-A",
     "PipelineTmaAsync-s1-states-threads-2x2-B",
     "PipelineTmaStore-s1",
-    "PipelineTmaStore-s6",
+    "PipelineTmaStore-s8",
     "PipelineOrder-s1-w2",
     "PipelineOrder-s2-w3",
     "NamedBarrier-s7-arrive-arrive_and_wait",
-    *(case.id for case in CASES if case.id.startswith("NamedBarrier-s2") and "arrive-arrive" not in case.id),
+    *(case.id for case in CASES if case.id.startswith("NamedBarrier-s2")),
 }
 
 

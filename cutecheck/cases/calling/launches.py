@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from cutecheck.cases.calling.routes import on_routes
-from cutecheck.check.kinds.questions import CompilingQuestions, GpuQuestions, Question, QuestionCase
+from cutecheck.check.kinds.questions import GpuQuestions, HostQuestions, Question, QuestionCase
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
 from cutecheck.standalone.calling.launches import launch_requested, launch_seen
@@ -59,9 +59,7 @@ def seen_questions(launches: Launches, route: str) -> Iterator[Question]:
 
 def requested(name: str, launches: Launches, card: str, **options: Any) -> QuestionCase:
     questions = partial(requested_questions, launches, card)
-    return QuestionCase(
-        launch_requested, name, "launches", CompilingQuestions, questions, card=card, **options
-    )
+    return QuestionCase(launch_requested, name, "launches", HostQuestions, questions, card=card, **options)
 
 
 REQUESTED_CASES = [

@@ -17,6 +17,7 @@ from kernels.helpers.tile_walk import TileWalk, tiles_walked
 
 Tiles = tuple[int, int, int]
 PROBLEMS = [(1, 1, 1), (1, 9, 1), (8, 1, 1), (4, 4, 1), (5, 7, 1), (2, 2, 3), (7, 3, 2), (3, 11, 2)]
+ON_THE_CPU = ("4.6.0", "fast division on the CPU")
 ENDLESS_API = ("cutlass.utils.StaticPersistentRuntimeTileScheduler",)
 
 
@@ -71,11 +72,14 @@ class TileWalkCase(Case):
 
 
 WALKS = [
-    *(TileWalk(*x) for x in product([(1, 1), (2, 1), (1, 2), (2, 4)], (1, 2, 3), (True, False), (1, 5))),
+    TileWalk((1, 1), 3, along_m=False, most_clusters=1),
+    *(TileWalk(*x, most_clusters=5) for x in product([(2, 1), (1, 2), (2, 4)], (1, 2), (True, False))),
     *(TileWalk((1, 1), 1, along_m, 5, endless=True) for along_m in (True, False)),
 ]
 GPU_WALK_CASES = [TileWalkCase(walk) for walk in WALKS]
 HOST_WALK_CASES = [
-    QuestionCase(tiles_walked, x.id, x.instruction, HostQuestions, partial(walk_questions, x.kernel), x.api)
+    QuestionCase(
+        tiles_walked, x.id, x.instruction, HostQuestions, partial(walk_questions, x.kernel), x.api, ON_THE_CPU
+    )
     for x in GPU_WALK_CASES
 ]

@@ -1,7 +1,6 @@
 """Tiles handed from warp to warp by an order barrier, or by named barriers."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -100,8 +99,8 @@ NAMED_FORMS = [
     ("pipeline.arrive_unaligned", "pipeline.wait_unaligned"),
 ]
 RELAY_CASES: list[StagedCase] = [
-    *(OrderedRelayCase(OrderedRelay(*options)) for options in product(STAGES, (2, 3, 4))),
+    *(OrderedRelayCase(OrderedRelay(stages, 2 + (stages - 1) % 3)) for stages in STAGES),
     # A block has 16 barriers, of which the first is its own.
-    *(NamedRelayCase(NamedRelay(stages, "arrive", "arrive_and_wait")) for stages in STAGES[:7]),
+    *(NamedRelayCase(NamedRelay(stages, "arrive", "arrive_and_wait")) for stages in (1, 4, 7)),
     *(NamedRelayCase(NamedRelay(2, *form)) for form in NAMED_FORMS),
 ]

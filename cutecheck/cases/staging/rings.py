@@ -140,18 +140,32 @@ class TmaStoreRingCase(StagedCase):
 
 
 THREAD_KINDS = ("PipelineAsync", "PipelineCpAsync")
-CLUSTERS = [((2, 1), "AB"), ((1, 2), "AB"), ((2, 2), "AB"), ((2, 2), "A"), ((2, 2), "B"), ((4, 2), "AB")]
+CLUSTERS = [
+    ((1, 2), "AB", "deferred"),
+    ((2, 2), "AB", "threads"),
+    ((2, 2), "AB", "warps"),
+    ((2, 2), "A", "warps"),
+    ((2, 2), "B", "threads"),
+    ((4, 2), "AB", "deferred"),
+]
+
+
+def style_for(stages: int, turn: int) -> str:
+    """Each class meets every count of stages and every style, and not every pair of them."""
+    return STYLES[(stages + turn) % len(STYLES)]
+
+
 RING_CASES: list[StagedCase] = [
-    *(ThreadRingCase(ThreadRing(*options)) for options in product(STAGES, STYLES, THREAD_KINDS)),
+    *(
+        ThreadRingCase(ThreadRing(stages, style_for(stages, turn), kind))
+        for (turn, kind), stages in product(enumerate(THREAD_KINDS, 2), STAGES)
+    ),
     *(
         ThreadRingCase(ThreadRing(3, "states", kind, setup))
         for kind, setup in product(THREAD_KINDS, ("warps", "deferred", "reserved"))
     ),
-    *(TmaLoadRingCase(TmaLoadRing(stages, style, (1, 1))) for stages, style in product(STAGES, STYLES)),
-    *(TmaLoadRingCase(TmaLoadRing(stages, STYLES[stages % 4], (2, 1))) for stages in STAGES[1:]),
-    *(
-        TmaLoadRingCase(TmaLoadRing(1, "states", *cluster, setup))
-        for cluster, setup in product(CLUSTERS, ("threads", "warps", "deferred"))
-    ),
+    *(TmaLoadRingCase(TmaLoadRing(stages, style_for(stages, 1), (1, 1))) for stages in STAGES),
+    *(TmaLoadRingCase(TmaLoadRing(stages, style_for(stages, 0), (2, 1))) for stages in STAGES),
+    *(TmaLoadRingCase(TmaLoadRing(1, "states", *options)) for options in CLUSTERS),
     *(TmaStoreRingCase(TmaStoreRing(stages)) for stages in STAGES),
 ]

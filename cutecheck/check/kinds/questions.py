@@ -32,6 +32,7 @@ class Question:
     right: Any
     also_right: Sequence[Any] = ()
     bugs: Sequence[ExpectedBug] = ()
+    since: str = "0"  # the first release that has what it uses
 
     @property
     def answers(self) -> list[Any]:
@@ -71,6 +72,10 @@ class QuestionCase(Case):
         return [self.kind(self)]
 
 
+def _is_released(first: str) -> bool:
+    return Version(release().version).release >= Version(first).release
+
+
 def _answers(witness: Callable[..., Any], asked: Sequence[tuple[Any, ...]]) -> list[str]:
     return [witness_answer(witness, arguments) for arguments in asked]
 
@@ -84,19 +89,25 @@ class QuestionCheck(Check):
 
     def attempt(self, workbench: Workbench) -> Evidence:
         (first, feature), optional = self.case.since, self.case.optional
-        if Version(release().version).release < Version(first).release:
+        if not _is_released(first):
             raise NotTriedError(f"DSL {release().version} has no {feature}")
         if optional and not importlib.util.find_spec(optional):
             raise NotTriedError(f"the optional package {OPTIONAL_PACKAGES[optional]} is not installed")
-        questions, parts = list(self.case.questions()), []
+        every, parts = list(self.case.questions()), []
+        questions = [question for question in every if _is_released(question.since)]
         for question, answer in zip(questions, self.ask([x.arguments for x in questions]), strict=True):
             text = answer.message if isinstance(answer, Broken) else answer
             parts.append(Part(question.name, answer_fault(text, question.answers), question.bugs))
-        return Evidence(len(parts), parts=parts)
+        notes = [
+            f"{self.case.id}: {x.name} needs DSL {x.since}, and was not tried"
+            for x in every
+            if x not in questions
+        ]
+        return Evidence(len(parts), notes, parts)
 
     def script(self, data: str | None) -> Script:
         case, witness = self.case, self.case.kernel.__name__
-        questions = [question for question in case.questions() if data in (None, question.name)]
+        questions = [x for x in case.questions() if data in (None, x.name) and _is_released(x.since)]
         if not questions:
             names = ", ".join(question.name for question in case.questions())
             raise UnableError(f"{case.id} has no part named {data!r}: it has {names}")

@@ -9,7 +9,7 @@ import cutlass.cute as cute
 from cutlass.cute.runtime import make_ptr
 
 from cutecheck.standalone.calling.routes import Slots, fill_slots, routed
-from cutecheck.standalone.questions import refused_or
+from cutecheck.standalone.questions import REFUSED, refused_or
 
 
 @cute.jit
@@ -131,4 +131,7 @@ def pointer_made(dtype: str, address: int, alignment: Any, from_ctypes: bool) ->
     """The address that it prints."""
     start = ctypes.cast(address, ctypes.POINTER(ctypes.c_char)) if from_ctypes else address
     element = getattr(cutlass, dtype)
-    return refused_or(lambda: int(str(make_ptr(element, start, assumed_align=alignment))[4:22], 16))
+    try:
+        return int(str(make_ptr(element, start, assumed_align=alignment))[4:22], 16)
+    except (AssertionError, ValueError):
+        return REFUSED

@@ -9,8 +9,8 @@ import cutlass
 import cutlass.cute as cute
 from cutlass.cute.runtime import make_ptr
 
-SLOTS = 256
-UNWRITTEN_SLOT = -77
+SLOTS = 512
+UNWRITTEN_SLOT = -0x7BADC0DE
 
 
 class Slots:

@@ -1,6 +1,7 @@
 """What a function receives of arguments that hold several values."""
 
 import dataclasses
+import functools
 from typing import Any, NamedTuple
 
 import cutlass
@@ -51,7 +52,11 @@ class ForeignTriple:
         self.held = values
 
 
-ADAPTER = JitArgAdapterRegistry.register_jit_arg_adapter(ForeignTriple)(lambda x: OwnTriple(*x.held))
+@functools.cache
+def register_foreign_triple() -> None:
+    JitArgAdapterRegistry.register_jit_arg_adapter(ForeignTriple)(lambda x: OwnTriple(*x.held))
+
+
 STRUCTURES: dict[str, Any] = {  # how to make each from three values, and how to get those back
     "tuple": (lambda *values: values, list),
     "list": (lambda *values: list(values), list),
@@ -60,19 +65,20 @@ STRUCTURES: dict[str, Any] = {  # how to make each from three values, and how to
     "namedtuple": (NamedTriple, lambda x: [x.z, x.y, x.x]),
     "dataclass": (FrozenTriple, lambda x: [x.z, x.y, x.x]),
     "protocol": (OwnTriple, lambda x: x.values),
-    "adapter": (ADAPTER and ForeignTriple, lambda x: x.values),
+    "adapter": (ForeignTriple, lambda x: x.values),
 }
 
 
 def structure_received(route: str, kind: str, values: tuple[int, int, int], after: int) -> list[int]:
     """The three values, then the argument that follows them. It is compiled with others."""
+    register_foreign_triple()
     make, take_apart = STRUCTURES[kind]
 
     def typed(a: int, b: int, c: int) -> Any:
         return make(cutlass.Int8(a), cutlass.Int64(b), cutlass.Int32(c))
 
     @cute.jit
-    def take_structure(slots: cute.Pointer, structure: Any, after: cutlass.Int32) -> None:
+    def take_structure(slots: cute.Pointer, structure, after: cutlass.Int32) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN001
         fill_slots(slots, [*take_apart(structure), after])
 
     slots = Slots()

@@ -1,0 +1,76 @@
+"""A compile obeys its options, leaves nothing behind, and is never replaced by an older one."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from cutecheck.cases.calling.routes import on_routes
+from cutecheck.check.kinds.questions import CompilingQuestions, HostQuestions, Question, QuestionCase
+from cutecheck.standalone.calling.caching import values_after_changes, values_in_new_processes
+from cutecheck.standalone.calling.options import features_of_ptx, locals_outlive, threads_grow
+from cutecheck.standalone.questions import REFUSED
+
+CHANGES = ("global", "attribute", "closure", "callback", "extent", "type", "alignment", "source", "helper")
+
+
+def change_questions(route: str) -> Iterator[Question]:
+    """It ends where it began, when the cache does have the code."""
+    for change in CHANGES:
+        yield Question(change, (route, change, [16, 64, 16]), [16, 64, 16])
+    # Python hashes the first two alike, the next two agree in 32 bits, and the last two as floats.
+    alike = [-1, -2, 7, 2**32 + 7, 2**60, 2**60 + 1]
+    yield Question("constant", (route, "constant", alike), alike)
+
+
+def process_questions() -> Iterator[Question]:
+    edits = [(10, 1), (20, 1), (20, 2), (10, 1)]
+    yield Question("edits", (edits,), [body + helper for body, helper in edits])
+
+
+def option_questions() -> Iterator[Question]:
+    """The last asks for nothing, so that an option which outlives its compile shows."""
+
+    def features(target: str = "sm_80", **others: str) -> dict[str, Any]:
+        return {
+            "traced for": (int(target[3]), int(target[4])),
+            "target": target,
+            **others,
+            "threads": "32, 2, 1",
+        }
+
+    yield Question("target", ("--gpu-arch sm_90a", {}), features("sm_90a"))
+    yield Question("lines", ("--gpu-arch sm_86 --generate-line-info", {}), features("sm_86", lines="loc"))
+    asserting = features(assertions="trap")
+    yield Question("assertions", ("--gpu-arch sm_80 --enable-assertions --opt-level 1", {}), asserting)
+    classes = [("GPUArch", "sm_89"), ("GenerateLineInfo", True), ("OptLevel", 2)]
+    yield Question("classes", (classes, {}), features("sm_89", lines="loc"))
+    yield Question(
+        "least-blocks",
+        ("--gpu-arch sm_80", {"min_blocks_per_mp": 3}),
+        features() | {"least blocks": "3"},
+        since="4.8.0",
+    )
+    for name, text in {
+        "unknown": "--no-such-option",
+        "ptxas": "--ptxas-options=--nonsense",
+    }.items():
+        yield Question(name, (f"--gpu-arch sm_80 {text}", {}), REFUSED)
+    yield Question("none", ("--gpu-arch sm_80", {}), features())
+
+
+def never(**asked: Any) -> Iterator[Question]:
+    return (Question(name, (argument,), False) for name, argument in asked.items())
+
+
+CACHE_CASES = [
+    *on_routes(values_after_changes, "changes", "the DSL's cache", change_questions, ["direct", "compiled"]),
+    QuestionCase(values_in_new_processes, "on-disk", "the DSL's cache", HostQuestions, process_questions),
+]
+COMPILE_CASES = [
+    QuestionCase(witness, name, "compile options", CompilingQuestions, questions)
+    for witness, name, questions in [
+        (features_of_ptx, "options", option_questions),
+        (threads_grow, "threads", partial(never, compiles=4)),
+        (locals_outlive, "locals", partial(never, jit="jit", kernel="kernel")),
+    ]
+]

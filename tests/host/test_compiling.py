@@ -1,0 +1,15 @@
+"""A compile's options, what it leaves behind, and the DSL's own cache."""
+
+from cutecheck.cases.calling.compiling import CACHE_CASES, COMPILE_CASES
+from cutecheck.cases.selecting import each
+from cutecheck.check.kinds.questions import CompilingQuestions, HostQuestions
+
+
+@each(HostQuestions, CACHE_CASES, {"changes-direct", "changes-compiled"})
+def test_cache(check, verify):
+    verify(check)
+
+
+@each(CompilingQuestions, COMPILE_CASES)
+def test_compile(check, verify):
+    verify(check)
