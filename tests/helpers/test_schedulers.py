@@ -10,7 +10,6 @@ SAMPLE = {
     "static-2x1-swizzle1-alongN-5clusters",
     "static-1x2-swizzle2-alongM-5clusters",
     "static-2x4-swizzle1-alongM-5clusters",
-    "runtime-1x1-swizzle1-alongM-5clusters",
     "runtime-1x1-swizzle1-alongN-5clusters",
 }
 

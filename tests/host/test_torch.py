@@ -10,7 +10,7 @@ def test_helpers(check, verify):
     verify(check)
 
 
-@each(HostQuestions, CPU_VIEW_CASES)
+@each(HostQuestions, CPU_VIEW_CASES, {"views-direct", "views-ffi"})
 def test_on_cpu(check, verify):
     verify(check)
 

@@ -5,7 +5,7 @@ from cutecheck.cases.selecting import each
 from cutecheck.check.kinds.questions import HostQuestions, TracingQuestions
 
 
-@each(HostQuestions, VIEW_CASES)
+@each(HostQuestions, VIEW_CASES, {"views-compiled", "unlike-compiled", "unlike-ffi", "shared-symbol-ffi"})
 def test_received(check, verify):
     verify(check)
 

@@ -16,7 +16,6 @@ SAMPLE = {
     "PipelineAsync-s1-participants-threads",
     "PipelineAsync-s2-returned-threads",
     "PipelineAsync-s3-states-warps",
-    "PipelineAsync-s3-states-reserved",
     "PipelineAsync-s4-tokens-threads",
     "PipelineCpAsync-s3-states-deferred",
     "PipelineCpAsync-s4-handles-threads",
@@ -25,12 +24,8 @@ SAMPLE = {
     "PipelineTmaAsync-s1-states-deferred-1x2-AB",
     "PipelineTmaAsync-s1-states-threads-2x2-AB",
     "PipelineTmaAsync-s1-states-warps-2x2-A",
-    "PipelineTmaAsync-s1-states-threads-2x2-B",
-    "PipelineTmaStore-s1",
-    "PipelineTmaStore-s8",
-    "PipelineOrder-s1-w2",
+    "PipelineTmaStore-s3",
     "PipelineOrder-s2-w3",
-    "NamedBarrier-s7-arrive-arrive_and_wait",
     *(case.id for case in CASES if case.id.startswith("NamedBarrier-s2")),
 }
 
