@@ -26,7 +26,7 @@ MADE_UP = {
     **dict.fromkeys(["ifexp_then_block_N", "ifexp_else_block_N"], ">=4.4"),
     **dict.fromkeys(["elif_region_N", "then_block_N", "else_block_N", "pred_N"], ""),
     **dict.fromkeys(["loop_body_N", "while_before_block_N", "while_after_block_N"], ""),
-    **dict.fromkeys(["type", "pred"], "<4.4"),
+    **dict.fromkeys(["type", "pred other"], "<4.4"),
     "_dsl_for_iter_N": ">=4.9",
 }
 ROWS = tuple((n,) for n in range(4))
@@ -53,7 +53,7 @@ def made_up_identifiers() -> Iterator[Program]:
     for spelled, releases in MADE_UP.items():
         names = [f"{spelled[:-1]}{number}" for number in range(12)] if "_N" in spelled else spelled.split()
         bugs = CLASH if releases and is_installed(releases) else ()
-        yield Program(spelled.split()[-1], _as_variables(names), ROWS, bugs=bugs)
+        yield Program(spelled.replace(" ", "_and_"), _as_variables(names), ROWS, bugs=bugs)
 
 
 def _as_variables(names: Sequence[str]) -> str:

@@ -44,7 +44,7 @@ def test_a_simpler_program_is_still_defined():
 def test_a_known_bugs_trigger_is_avoided_only_where_it_is_present(is_present, monkeypatch):
     monkeypatch.setattr(watching, "is_present", lambda bug: is_present)
     assert watching.has_known_form("p and noted(log, 1, q)") == is_present
-    assert not watching.has_known_form("noted(log, 1, p) and q")
+    assert not watching.has_known_form("noted(log, 1, p) & q")
     widened = watching.watched_text("convert", "Uint64(<0>)", 1)
     assert eval(widened.replace("<0>", "Int8(1)"), watching.watching_namespace()) == 1
     with pytest.raises(UndefinedError) if is_present else contextlib.nullcontext():

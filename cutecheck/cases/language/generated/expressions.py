@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cutecheck.cases.language.generated.scope import Scope, some_number
 from cutecheck.cases.language.generated.tree import Node
 from cutecheck.cases.language.generated.watching import can_convert, can_mix, watched_text
-from cutecheck.cases.language.program import is_present
+from cutecheck.cases.language.program import is_installed, is_present
 from cutecheck.oracle.scalars.operators import COMPARISONS
 from cutecheck.oracle.scalars.types import BOOLEAN, FLOAT32, INT32, INT64, TYPES, Type, promoted
 
@@ -92,7 +92,7 @@ def _shift(scope: Scope, dtype: Type, depth: int) -> Node:
 
 
 def _unary(scope: Scope, dtype: Type, depth: int) -> Node:
-    symbol = scope.random.choice(["-", "abs"] if dtype.is_float else ["-", "abs", "~"])
+    symbol = scope.random.choice(["-", *["abs"] * is_installed(">=4.5"), *["~"] * (not dtype.is_float)])
     return operation(symbol, f"({symbol}(<0>))", dtype, expression(scope, dtype, depth))
 
 

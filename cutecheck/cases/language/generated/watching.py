@@ -101,6 +101,10 @@ def _has_skippable_effect(node: ast.AST) -> bool:
     return "noted" in _names(*skippable)
 
 
+def _has_effect_on_the_left(node: ast.AST) -> bool:
+    return isinstance(node, ast.BoolOp) and "noted" in _names(*node.values[:-1])
+
+
 def _has_effect_in_while_test(node: ast.AST) -> bool:
     return isinstance(node, ast.While) and "noted" in _names(node.test)
 
@@ -133,6 +137,7 @@ def _names(*trees: ast.AST) -> set[str]:
 
 KNOWN_FORMS: dict[str, Callable[[ast.AST], bool]] = {
     "and_or_never_short_circuit": _has_skippable_effect,
+    "and_or_left_side_runs_twice": _has_effect_on_the_left,
     "while_test_runs_once_more": _has_effect_in_while_test,
     "lone_list_taken_for_results": _has_elif_with_lone_list,
     "conditional_expression_in_target_refused": _has_conditional_in_target,
