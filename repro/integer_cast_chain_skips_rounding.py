@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "an integer cast to a float and then to a narrower one skips the first rounding"
-# dsl = ">=4.3.5"
+# dsl = ">=4.6.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "Int64 to Float64 to Float32 gives 4.611686568183202e+18"

@@ -1,11 +1,12 @@
 # /// cutecheck
 # title = "min, max, `and` and `or` refuse a Uint64 constant of 2**63 or more"
+# upstream = "https://github.com/NVIDIA/cutlass/issues/3312"
 # dsl = ">=4.3.5"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: std::bad_cast, or incompatible function arguments"
 # ///
-"""It is a value of the type, which the other operators take from 4.6. The type's largest value is the usual
+"""It is a value of the type, which the other operators take from 4.6.1. The type's largest value is the usual
 start of a minimum.
 
 It runs on the host. Control: the constant 2**63 - 1.

@@ -19,6 +19,7 @@ from cutlass.cute.runtime import make_ptr
 from kernels.arithmetic.expressions import TYPE_NAMES, Expressions, Loaded, Step, Traced
 
 KNOWN_WHILE_TRACING = ("constant", "literal")
+NARROW_FLOATS = {"Float16": (11, 15), "BFloat16": (8, 127), "Float32": (24, 127)}
 STRUCT_CODES = dict(zip(TYPE_NAMES.split(", "), "?bhiqBHIQeHfd", strict=True))
 
 
@@ -33,6 +34,16 @@ class Given(NamedTuple):
 
 def element_count(shape: Any) -> int:
     return math.prod(map(element_count, shape)) if isinstance(shape, tuple) else shape or 1
+
+
+def narrowed_constant(number: Any, dtype: str) -> Any:
+    """A folded float is a double until it meets run-time code, which rounds it to nearest even."""
+    if dtype not in NARROW_FLOATS or not 0 < abs(number) < math.inf:
+        return number
+    precision, max_exponent = NARROW_FLOATS[dtype]
+    step = 2.0 ** (max(math.frexp(number)[1], 2 - max_exponent) - precision)
+    magnitude = round(abs(number) / step) * step
+    return math.copysign(magnitude if magnitude < 2.0 ** (max_exponent + 1) else math.inf, number)
 
 
 class Records:
@@ -69,7 +80,7 @@ class Records:
 
     def results(self, memory: bytearray, step: Step, traced: Traced, rows: int) -> list[Any]:
         if traced.error or traced.folded is not None:
-            return [traced.error or traced.folded] * rows
+            return [traced.error or narrowed_constant(traced.folded, traced.dtype)] * rows
         read = struct.Struct(f"{min(element_count(traced.shape), step.room)}{STRUCT_CODES[traced.dtype]}")
         found = [read.unpack_from(memory, step.offset + row * self.record_bytes) for row in range(rows)]
         if traced.dtype == "BFloat16":

@@ -17,7 +17,7 @@ from cutecheck.oracle.scalars.edges import edges
 from cutecheck.oracle.scalars.operators import Division
 from cutecheck.oracle.scalars.reading import meaning
 from cutecheck.oracle.scalars.shapes import size
-from cutecheck.oracle.scalars.types import FLOATS, TYPES, Number, Type
+from cutecheck.oracle.scalars.types import TYPES, Number, Type
 from cutecheck.standalone.cells import KNOWN_WHILE_TRACING, Given, cell_fault, rows_by_constants
 
 Row = tuple[Any, ...]
@@ -122,9 +122,6 @@ class Plan:
     def judge(self, got: Given | str) -> Part:
         if isinstance(got, str) and self.cell.refusal == "allowed":
             return Part(self.cell.name)
-        if isinstance(got, Given) and got.form == "constant" and got.dtype in map(str, FLOATS):
-            narrow = TYPES[got.dtype].convert  # a folded float is a double until it meets run-time code
-            got = got._replace(rows=[x if isinstance(x, str) else narrow(x) for x in got.rows])
         causes: Sequence[str] = ()
         if fault := cell_fault(self.operands, got, self.right, self.slack):
             causes = next((some for some, outcome in self.outcomes.items() if self.is_like(got, outcome)), ())

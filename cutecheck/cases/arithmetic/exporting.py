@@ -1,15 +1,20 @@
 """Cells as a standalone script."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from cutecheck.base.paths import LEDGER
 from cutecheck.cases.arithmetic.cells import Plan
 from cutecheck.check.case import Case
 from cutecheck.check.script import Script, api_control
+from cutecheck.host.release import release
+from cutecheck.ledger.entries import read_entry
 from cutecheck.standalone.cells import Given, cell_fault, evaluate_cells, run_on_host
 from cutecheck.standalone.controls import card_and_target
 
+WIDTH = 110
 ROWS_A_SCRIPT = 1000
 FAULT = "cell_fault(operands, evaluate_cells([(source, operands, room)], RUN)[0], right, slack)"
 
@@ -49,16 +54,23 @@ def cells_script(case: Case, plans: Sequence[Plan], run: "partial[None]", is_who
 
 
 def _thinned(plans: Sequence[Plan]) -> list[Plan]:
-    """Each is compiled alone, where a refusal would end the script."""
-    clean = [plan for plan in plans if not plan.bugs] or plans
+    clean = [plan for plan in plans if plan.cell.refusal != "allowed" and not _meets_a_bug(plan)] or plans
     most = max(ROWS_A_SCRIPT // len(clean), 3)
     return [replace(plan, rows=plan.rows[:: len(plan.rows) // most + 1]) for plan in clean]
+
+
+def _meets_a_bug(plan: Plan) -> bool:
+    return any(
+        read_entry(LEDGER / f"{bug}.py").affects(release().version, release().cuda) for bug in plan.bugs
+    )
 
 
 def _cell_source(plan: Plan) -> str:
     def text(given: Given | None) -> str:
         return f"Given{tuple(given._replace(rows=list(given.rows)))}" if given else "None"
 
-    fields = [repr(plan.cell.source), f"[{', '.join(map(text, plan.operands))}]", text(plan.right)]
-    line = f"({', '.join(fields)}, {plan.room}, {plan.slack}),"
-    return line
+    rest = f"[{', '.join(map(text, plan.operands))}], {text(plan.right)}, {plan.room}, {plan.slack}),"
+    opening = f"    ({plan.cell.source!r}, "
+    return textwrap.TextWrapper(WIDTH, opening, " " * 8, break_long_words=False, break_on_hyphens=False).fill(
+        rest
+    )

@@ -133,21 +133,21 @@ class Flawed(Language):
             if a.is_constant and _is_unsigned(own) and self.has("min_max_of_unsigned_constant_signed"):
                 result = Language().to(super().apply(symbol, _as_signed(a), _as_signed(b)), own)
             result = self.large_refused(result, a, b)
-        return self.large_refused_before_4_6(result, a, b)
+        return self.large_refused_before_4_6_1(result, a, b)
 
     def logical(self, word: str, a: Column, b: Column) -> Column:
         return self.large_refused(super().logical(word, a, b), a, b)
 
     def select(self, condition: Column, a: Column, b: Column) -> Column:
-        return self.large_refused_before_4_6(super().select(condition, a, b), a, b)
+        return self.large_refused_before_4_6_1(super().select(condition, a, b), a, b)
 
     def bitcast(self, a: Column, target: Type) -> Column:
         result = super().bitcast(a, target)
-        return result if target is a.type else self.large_refused_before_4_6(result, a)
+        return result if target is a.type else self.large_refused_before_4_6_1(result, a)
 
-    def large_refused_before_4_6(self, result: Column, *operands: Column) -> Column:
+    def large_refused_before_4_6_1(self, result: Column, *operands: Column) -> Column:
         """Until then the bug was in every operation."""
-        return self.large_refused(result, *operands) if is_before("4.6") else result
+        return self.large_refused(result, *operands) if is_before("4.6.1") else result
 
     def large_refused(self, result: Column, *operands: Column) -> Column:
         """Where a constant is a Uint64 that no Int64 holds, the result is a pattern for the error."""
@@ -177,7 +177,7 @@ class Flawed(Language):
             return self.binary("-", Column(INT32, np.zeros((len(a.values), 1), object)), a)
         if symbol == "~" and a.is_constant:  # it is never folded
             result = self.emitted(super().unary(symbol, a))
-            return self.large_refused_before_4_6(result, a)
+            return self.large_refused_before_4_6_1(result, a)
         return super().unary(symbol, a)
 
     def extreme(self, symbol: str, columns: Sequence[Column]) -> Column:

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from packaging.version import Version
 
 from cutecheck.host.release import release
+from cutecheck.oracle.scalars.edges import edges
 
 if TYPE_CHECKING:
-    from cutecheck.cases.arithmetic.cells import Cell
+    from cutecheck.cases.arithmetic.cells import Argument, Cell
 
 # A pattern for a cell's name, and the release that brought what it uses.
 ARRIVALS = {
@@ -28,7 +29,18 @@ def for_this_release(cell: "Cell") -> "Cell | None":
         return None
     if any(re.fullmatch(pattern, cell.source) and is_before(last) for pattern, last in BARE_UNTIL.items()):
         return replace(cell, source=f"{cell.arguments[-1].dtype}({cell.source})")
+    if is_before("4.6.1") and re.match(r".*( if | / ).*Uint64|Uint64.* if ", cell.name):
+        # Here uint64_constant_refused would hide behind another error.
+        return replace(cell, arguments=tuple(map(_with_small_constants, cell.arguments)))
     return cell
+
+
+def _with_small_constants(argument: "Argument") -> "Argument":
+    if argument.form not in ("constant", "literal"):
+        return argument
+    return replace(
+        argument, values=tuple(x for x in argument.values or edges(argument.type) if 0 <= x < 2**63)
+    )
 
 
 def fits_host(cell: "Cell") -> bool:

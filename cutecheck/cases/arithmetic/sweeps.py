@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from cutecheck.base.targets import parse_target
-from cutecheck.cases.arithmetic.encodings import ENCODINGS, NARROW, NEWEST, PTX_NAMES
+from cutecheck.cases.arithmetic.encodings import ENCODINGS, NARROW, NEWEST, PTX_NAMES, WIDE
 from cutecheck.cases.arithmetic.flaws import CAUSES
 from cutecheck.cases.arithmetic.rounding import RoundingCheck
 from cutecheck.check.build import signature
@@ -132,18 +132,33 @@ class CastCase(Case):
         return tuple(Operand(name, "s8", (self.counts.step * x.bits // 8,)) for name, x in ends.items())
 
     def checks(self) -> Sequence[Check]:
-        bugs, forbidden = list(self.known_bugs()), {}
+        bugs = list(self.known_bugs())
         bugs += [
             ExpectedBug(bug, re.escape(cause)) for bug, cause in CAUSES.items() if cause in self.suspects
         ]
-        if self.chain[1].name in NARROW:
-            forbidden[r"cvt\.rn\.f32\.f64"] = ROUNDS_TWICE
-        if self.chain[0].kind == "unsigned":
-            forbidden[r"cvt\.rn\.b?f\d\d\.s\d+"] = f"is as if {CAUSES['uint8_vector_to_bf16_signed']}"
         return [
-            RoundingCheck(self, dict(self.instructions()), forbidden, bugs=bugs),
+            RoundingCheck(self, dict(self.instructions()), self.detours(), bugs=bugs),
             SweepCheck(self, bugs=bugs),
         ]
+
+    def detours(self) -> dict[str, str]:
+        """The conversions that lose what the chain keeps: to a format that holds none of its types."""
+        detours = {}
+        for name, short in (WIDE | NARROW).items():
+            if (
+                not any(_holds(ENCODINGS[name], step) for step in self.chain[:-1])
+                and name not in self.kernel.chain
+            ):
+                harm = (
+                    ROUNDS_TWICE
+                    if (self.chain[0].name, name) == ("Float64", "Float32")
+                    else "rounds on the way"
+                )
+                detours[rf"cvt\.r[np](\.satfinite)?\.{short}(x2)?\.b?f\d"] = harm
+        if self.chain[0].kind == "unsigned":
+            detours[r"cvt\.rn\.b?f\d\d\.s\d+"] = f"is as if {CAUSES['uint8_vector_to_bf16_signed']}"
+        # Before sm_90 there is no one instruction, and NVVM rounds to odd in between.
+        return {} if self.kernel.chain == ("Float64", "BFloat16") else detours
 
     def instructions(self) -> Iterator[tuple[str, int]]:
         """PTX converts the narrow floats two at a time, from and to a few types."""
@@ -185,3 +200,7 @@ class CastCase(Case):
         is_before_hopper = parse_target(machine().target_for(self.needs)).capability < (9, 0)
         if names == ("Int8", "BFloat16") and length % 2 and is_before_hopper:
             yield ExpectedBug("int8_to_bf16_sm80_rejected", "cvt with .bf16.s8")
+
+
+def _holds(wide: Encoding, narrow: Encoding) -> bool:
+    return wide.fraction_bits >= narrow.fraction_bits and wide.largest >= narrow.largest
