@@ -7,6 +7,8 @@
 # ///
 """It is documented to find the largest safe width, but takes any pointer into registers to be well aligned.
 
+A copy out of such a part compiles. At a run-time offset its ld.local is then too wide, and faults on a GPU.
+
 Control: two Int32 go to elements 2 and 3 of a register tensor.
 Subject: to elements 1 and 2.
 """

@@ -89,6 +89,25 @@ def shape_div(shape: Any, divisor: Any) -> Any:
     return shaped_like(shape, iter(quotients))
 
 
+def elem_less(a: Any, b: Any) -> bool:
+    return all(x < y for x, y in zip(leaves(a), leaves(b), strict=True))
+
+
+def round_up(a: Any, b: Any) -> Any:
+    return tuple(map(round_up, a, b)) if isinstance(a, tuple) else a + -a % b
+
+
+def leading_dim(a: Layout) -> int | None:
+    return next((mode for mode, (extent, stride) in enumerate(a.flat) if stride == 1 < extent), None)
+
+
+def line_mask(shape: tuple[int, ...], through: tuple[int, ...], mode: int) -> int:
+    """A bit for each index on the line along one mode."""
+    indices = np.arange(product(shape)).reshape(shape, order="F")
+    line: Any = (*through[:mode], slice(None), *through[mode + 1 :])
+    return int(np.sum(1 << indices[line]))
+
+
 def tiled_offsets(atom: Layout, shape: tuple[int, ...], order: tuple[int, ...]) -> list[int]:
     """Copies of the atom fill the shape, one after another in memory, in that order of the modes."""
     sides = [mode.size for mode in atom.modes] + [1] * (len(shape) - len(atom.modes))

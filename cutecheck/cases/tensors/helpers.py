@@ -33,7 +33,6 @@ RECASTS = [  # the layout of elements of 16 bits, other bits, and the same memor
     (Layout((4, 8), (16, 1)), 64, Layout((4, 2), (4, 1))),
     (Layout((8, 3), (1, 0)), 32, Layout((4, 3), (1, 0))),
     (Layout(((2, 3), 2), ((1, 4), 12)), 4, Layout(((8, 3), 2), ((1, 16), 48))),
-    (Layout(((2, 3), 2), ((1, 4), 12)), 32, Layout(((1, 3), 2), ((0, 2), 6))),
 ]
 
 
@@ -57,18 +56,6 @@ def _grouped(a: Layout, b: list[int]) -> Layout:
 
 def _filled(a: Layout, b: Layout, rank: int) -> list[Layout]:
     return [b] * (rank - len(a.modes))
-
-
-def _is_inside(a: Any, b: Any) -> bool:
-    return all(x < y for x, y in zip(leaves(a), leaves(b), strict=True))
-
-
-def _rounded_up(a: Any, b: Any) -> Any:
-    return tuple(map(_rounded_up, a, b)) if isinstance(a, tuple) else a + -a % b
-
-
-def _leading(a: Layout) -> int | None:
-    return next((mode for mode, (extent, stride) in enumerate(a.flat) if stride == 1 < extent), None)
 
 
 STATIC = FORMS[:1]
@@ -110,7 +97,7 @@ HELPERS = {
         ),
         Helper(
             "[cute.leading_dim(a.shape, a.stride)]",
-            lambda a: [_leading(a)],
+            lambda a: [right.leading_dim(a)],
             _each([*VECTORS, FLAT, Layout((1, 4), (1, 1))]),
             STATIC,
         ),
@@ -182,16 +169,18 @@ HELPERS = {
     ],
     "ceil_div": [
         Helper("cute.ceil_div(a, b)", right.shape_div, DIVISIONS),
-        Helper("cute.round_up(a, b)", _rounded_up, DIVISIONS[3:]),
+        Helper("cute.round_up(a, b)", right.round_up, DIVISIONS[3:]),
         Helper(
             "cute.shape_div(a, b)", right.shape_div, [((4, 6, 5), 12), ((8, 6), (2, 3)), (12, 4), ((4, 6), 2)]
         ),
     ],
     "elem_less": [
-        Helper("cute.elem_less(a, b)", _is_inside, [((x, y), (3, 5)) for x in (2, 3) for y in (0, 4, 5)]),
+        Helper(
+            "cute.elem_less(a, b)", right.elem_less, [((x, y), (3, 5)) for x in (2, 3) for y in (0, 4, 5)]
+        ),
         Helper(
             "cute.elem_less(a, b)",
-            _is_inside,
+            right.elem_less,
             [(((1, x), 0), ((2, 3), 1)) for x in (2, 3)] + [(-1, 2), (2, 2)],
         ),
     ],
@@ -210,7 +199,7 @@ HELPERS = {
             [(old, new)],
             STATIC,
         )
-        for old, bits, new in RECASTS[:4]
+        for old, bits, new in RECASTS
     ],
     "tile_to_shape": [
         Helper(
@@ -232,14 +221,7 @@ HELPERS = {
     "make_layout_image_mask": [
         Helper(
             "cutlass.Int32(cute.make_layout_image_mask(cute.make_layout((2, 3, 2)), a, *b))",
-            lambda a, b: sum(
-                1 << i
-                for i in range(12)
-                if all(
-                    x == y or mode == b[0]
-                    for mode, (x, y) in enumerate(zip(a, right.coordinate(i, (2, 3, 2)), strict=True))
-                )
-            ),
+            lambda a, b: right.line_mask((2, 3, 2), a, *b),
             [((1, 2, 1), [mode]) for mode in range(3)],
         )
     ],

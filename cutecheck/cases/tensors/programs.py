@@ -100,10 +100,8 @@ class Program:
         steps = {name for name, *_ in self.steps}
         if "Boolean" in self.types and (self.access in BY_VECTOR or steps & FROM_THE_POINTER):
             return True
-        is_into_registers = (
-            self.writes and self.space == "rmem" and self.access in ("autovec_copy", "fragment")
-        )
-        return is_into_registers and bool(steps & MOVE_THE_START)
+        picks_its_width = self.space == "rmem" and self.access in ("autovec_copy", "fragment")
+        return picks_its_width and bool(steps & MOVE_THE_START)
 
     def _view_from(self, layout: Layout) -> View:
         view, bits = view_of(layout), [BITS[name] for name in self.types]

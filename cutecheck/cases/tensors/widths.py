@@ -9,6 +9,7 @@ from cutecheck.standalone.probing import UNTOUCHED, probe_source
 BYTES = 32  # that each claim moves
 TYPES = ("Int8", "Float16", "Float32", "Float64")
 UNIVERSAL = "cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), cutlass.{}, num_bits_per_copy={})"
+IN_AND_OUT = ["ld.global", "st.global"]
 FORMS = [(dtype, width) for dtype in TYPES for width in (1, 2, 4, 8, 16) if 8 * width >= BITS[dtype]]
 
 
@@ -34,12 +35,10 @@ def _by_registers(copy: str) -> list[str]:
 
 def aligned_claims() -> list[Claim]:
     """A copy that picks its own width takes the widest that the pointers' alignment allows."""
-    ways = {"autovec_copy": _by_registers("cute.autovec_copy({})"), "load": ["b.store(a.load())"]}
-    return [
-        _claim(name, *form, body, ["ld.global", "st.global"])
-        for name, body in ways.items()
-        for form in FORMS[name == "load" :: 1 + (name == "load")]
+    copied = [
+        _claim("autovec_copy", *form, _by_registers("cute.autovec_copy({})"), IN_AND_OUT) for form in FORMS
     ]
+    return copied + [_claim("load", *form, ["b.store(a.load())"], IN_AND_OUT) for form in FORMS[1::2]]
 
 
 def assumed_claims() -> list[Claim]:
@@ -48,7 +47,7 @@ def assumed_claims() -> list[Claim]:
     for dtype, width in FORMS[1::2]:
         offset = f"cute.assume(cutlass.Int32(n[0]), divby={8 * width // BITS[dtype]})"
         body, start = _by_registers("cute.autovec_copy({})"), f"typed({{}}, cutlass.{dtype}) + {offset}"
-        claims.append(_claim("assume", dtype, width, body, ["ld.global", "st.global"], start))
+        claims.append(_claim("assume", dtype, width, body, IN_AND_OUT, start))
     return claims
 
 
@@ -59,7 +58,7 @@ def atom_claims() -> list[Claim]:
             dtype,
             width,
             _by_registers(f"cute.copy({UNIVERSAL.format(dtype, 8 * width)}, {{}})"),
-            ["ld.global", "st.global"],
+            IN_AND_OUT,
         )
         for dtype, width in FORMS[::2]
     ]
