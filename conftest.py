@@ -5,6 +5,7 @@ from zlib import crc32
 import pytest
 
 from cutecheck.run.internals import print_ids_unchanged
+from cutecheck.run.supervisor.settings import HELP
 
 # The workers already use every core, and numpy's own threads would fight them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -17,6 +18,11 @@ for setting in ("CUTE_DSL_DRYRUN", "CUTE_DSL_ENABLE_TVM_FFI"):
     os.environ.pop(setting, None)
 
 pytest_plugins = ["cutecheck.plugin"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("cutecheck")
+    group.addoption("--target", dest="cutecheck_target", metavar="ARCH", help=HELP["target"])
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import io
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import typer
 
 from cutecheck import __version__
 from cutecheck.base.errors import EXIT_UNABLE, UnableError
+from cutecheck.host.gpu import TARGET_VARIABLE
 
 COMMANDS = ("run", "show", "bench", "matrix", "bisect", "compare", "nightly", "repro", "hunt")
 TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")
@@ -20,6 +22,9 @@ TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a test's words may be more than the locale can spell
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Left in a shell, one would skip every test that needs a GPU, and the other would drop their asserts.
+    for leftover in (TARGET_VARIABLE, "PYTHONOPTIMIZE"):
+        os.environ.pop(leftover, None)
     try:
         _app()(prog_name="cutecheck")
     except (UnableError, OSError) as error:

@@ -10,7 +10,7 @@ import typer
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder
 from cutecheck.base.paths import cache_home
-from cutecheck.cli.passed_on import Settings, Timeout, choose_job
+from cutecheck.cli.passed_on import TIMEOUT_HELP, Settings, choose_job
 
 if TYPE_CHECKING:
     from cutecheck.releases.names import Indexed
@@ -25,7 +25,9 @@ def bisect(
     ],
     good: Annotated[str, typer.Option(metavar="RELEASE", help="A release on which it passes.")],
     bad: Annotated[str, typer.Option(metavar="RELEASE", help="One on which it fails, older or newer.")],
-    timeout: Timeout = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help=TIMEOUT_HELP.format("--case-timeout"))
+    ] = None,
     env: Settings = None,
     pre: Annotated[
         bool, typer.Option("--pre", help="Try prereleases too, and let `latest` mean one.")

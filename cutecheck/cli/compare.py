@@ -19,7 +19,8 @@ def compare(
     """List what regressed, and what was fixed, between two results.
 
     Exit 1 for a new failure or load error, lost coverage, a new spill or a slower benchmark. Otherwise exit 2
-    if either run is incomplete, has a load error or passed nothing, or if their targets differ.
+    if either run is incomplete, has a load error or has no test that passed or failed, or if their
+    targets differ.
     """
     from cutecheck.results import compare as comparing
     from cutecheck.results.record import load

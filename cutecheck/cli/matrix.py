@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.cli.passed_on import Prereleases, Settings, Timeout, choose_job
+from cutecheck.cli.passed_on import TIMEOUT_HELP, Prereleases, Settings, choose_job
 
 DSL_HELP = (
     "Separated by commas: 4.6.3, 4.9.0+cu13, latest, installed, a wheel, or a folder with the DSL unpacked."
@@ -18,7 +18,9 @@ def matrix(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Gets report.html, and a folder of results for each release.")
     ] = Path("cutecheck-matrix"),
-    timeout: Timeout = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help=TIMEOUT_HELP.format("pytest-timeout"))
+    ] = None,
     env: Settings = None,
     pre: Prereleases = False,
 ) -> None:
@@ -34,7 +36,7 @@ def matrix(
     from cutecheck.releases.script import Script
     from cutecheck.run.outputs import claimed
 
-    builds, (job, whose) = parse_list(dsl), choose_job(context.args, env, timeout)
+    builds, (job, whose) = parse_list(dsl), choose_job(context.args, env, timeout, "--timeout")
     unwind_on_termination()
     with claimed(out):
         columns = run_matrix(builds, job, whose, out, pre)

@@ -13,9 +13,8 @@ if TYPE_CHECKING:
     from cutecheck.releases.job import Job
     from cutecheck.run.selection import Resolved
 
-TIMEOUT_HELP = "Seconds for the script (default: 600), or for each test. A time-out is a failure."
+TIMEOUT_HELP = "Seconds for a script (default: 600). With tests, it goes to {}. A time-out is a failure."
 
-Timeout = Annotated[float | None, typer.Option(metavar="SECONDS", help=TIMEOUT_HELP)]
 Settings = Annotated[
     list[str] | None,
     typer.Option(
@@ -27,19 +26,23 @@ Settings = Annotated[
 Prereleases = Annotated[bool, typer.Option("--pre", help="Let `latest` mean a prerelease.")]
 
 
-def choose_job(arguments: list[str], env: list[str] | None, timeout: float | None) -> tuple["Job", str]:
-    """A script, or tests for `run`; and what to call it."""
+def choose_job(
+    arguments: list[str], env: list[str] | None, timeout: float | None, timeout_flag: str = "--case-timeout"
+) -> tuple["Job", str]:
+    """A script, or tests for `run`, which gets the timeout by that flag; and what to call it."""
     from cutecheck.releases.job import Job
     from cutecheck.releases.project import whose
     from cutecheck.releases.sandbox import parse_settings
     from cutecheck.releases.script import SECONDS, Script, is_script
 
     settings = parse_settings(env or [])
-    if timeout is not None and not 0 < timeout < float("inf"):
+    has_script = bool(arguments) and is_script(script := _in_the_ledger(arguments[0]))
+    is_our_limit = has_script or timeout_flag == "--case-timeout"  # to pytest-timeout, 0 means none
+    if is_our_limit and timeout is not None and not 0 < timeout < float("inf"):
         raise UnableError(f"--timeout takes a positive number of seconds, not {timeout:g}")
-    if arguments and is_script(script := _in_the_ledger(arguments[0])):
+    if has_script:
         return Script([script, *arguments[1:]], settings, timeout or SECONDS), arguments[0]
-    arguments = [*([f"--case-timeout={timeout:g}"] if timeout else []), *arguments]
+    arguments = [*([] if timeout is None else [f"{timeout_flag}={timeout:g}"]), *arguments]
     return Job(arguments, settings), whose(check_as_run(arguments)[1])
 
 

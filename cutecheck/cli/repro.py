@@ -70,10 +70,13 @@ def repro(
 def _write_on(release: str, arguments: list[str], output: Path) -> None:
     """A script names the release that wrote it, and steps around that release's other bugs."""
     from cutecheck.releases import index, names
-    from cutecheck.releases.job import Job
+    from cutecheck.releases.job import Job, end_of
+    from cutecheck.results.reasons import reason_in_output
 
     build = index.resolve(names.parse(release), prereleases=False)
     with tempfile.TemporaryDirectory() as folder:
-        Job().run_command(build, ["repro", *arguments], Path(folder, "log"), SECONDS_ON_ANOTHER_RELEASE)
+        log = Path(folder, "log")
+        if Job().run_command(build, ["repro", *arguments], log, SECONDS_ON_ANOTHER_RELEASE):
+            raise UnableError(f"{build} ended the process: {reason_in_output(end_of(log))}")
     run_it = shlex.join(["cutecheck", "matrix", "--dsl", str(build), str(output)])
     print(f"Wrote {output} for {build}. Run it with: {run_it}")

@@ -103,7 +103,10 @@ def expect(item: pytest.Item, names: list[str]) -> None:
     described = {entry.name: {"title": entry.title, "upstream": entry.upstream} for entry in entries}
     facts(item).update(known_bug=names[0], known_bugs=described)
     others = f" (also {', '.join(names[1:])})" if names[1:] else ""
-    pytest.xfail(f"{names[0]}: {entries[0].title}{others}")
+    reason = f"{names[0]}: {entries[0].title}{others}"
+    if item.config.getoption("runxfail", False):  # `pytest.xfail` would return, and the test pass
+        pytest.fail(reason, pytrace=False)
+    pytest.xfail(reason)
 
 
 def _is_affected(entry: Entry) -> bool:

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -77,7 +77,11 @@ class Job:
         if not results:
             raise UnableError(_why_it_stopped(ending, folder / LOG))
         if (used := results.environment).dsl_path:  # a conftest can put another DSL first
-            box.environment.check(Imported(used.dsl, used.cuda, used.dsl_path))
+            try:
+                box.environment.check(Imported(used.dsl, used.cuda, used.dsl_path))
+            except UnableError as error:  # or `compare` and `nightly --accept` would take the folder
+                write_outputs(replace(results, complete=False, incomplete_reason=str(error)), folder)
+                raise
         return asked.hold_against(results, ending.status)
 
     def _store(self, results: Results, box: Sandbox, folder: Path) -> Results:

@@ -86,10 +86,11 @@ def is_script(argument: str) -> bool:
     tests = {node.name for node in nodes if isinstance(node, DEFINITIONS) and node.name.startswith(TESTS)}
     imported = (node.asname or node.name for node in nodes if isinstance(node, ast.alias))
     tests |= {name for name in imported if name.startswith(("test_", "Test"))}
-    if path.match("test_*.py") or path.match(
-        "*_test.py"
-    ):  # its tests may come by `import *`, or be generated
-        return not tests and any(map(_acts, module.body))
+    acts = any(map(_acts, module.body))
+    if path.match("test_*.py") or path.match("*_test.py"):
+        return acts and not tests  # or they may come by `import *`, or be generated
+    if not acts and module.body and isinstance(module.body[-1], DEFINITIONS):
+        return False  # nothing calls it: a project's settings may give tests other names
     return tests <= {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
 
 

@@ -1,7 +1,8 @@
-"""The command that runs a failed test again."""
+"""A run's command line: what it leaves unsaid, and the one that runs a failed test again."""
 
 import os
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,17 @@ from cutecheck.run.limits import DEFAULT_TIMEOUT
 from cutecheck.run.supervisor.facts import selection_of
 
 FOLDER, OTHER_FOLDER = "cutecheck-rerun", "cutecheck-rerun-2"  # never the one whose report is being read
+FILTERS = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob")  # by their names in pytest's options
+
+
+def unseen_filters(config: pytest.Config) -> Iterator[str]:
+    """Why a run may hold fewer tests than its arguments name."""
+    if added := os.environ.get("PYTEST_ADDOPTS"):
+        options = internals.parse(shlex.split(added), config).options
+        if any(getattr(options, name) for name in FILTERS):
+            yield f"PYTEST_ADDOPTS may have left tests out: {added}"
+    if config.getoption("lf", False) or config.getoption("stepwise", False):
+        yield "--last-failed or --stepwise leaves out the tests that passed in an earlier run"
 
 
 def rerun_options(config: pytest.Config) -> list[str]:

@@ -35,8 +35,18 @@ def absorb(test: TestResult, report: pytest.TestReport, facts: dict[str, Any]) -
         test.message, test.known_bug = _shortened(stderr + text), ""
     elif report.skipped and hasattr(report, "wasxfail") and "[NOTRUN]" not in report.wasxfail:
         test.outcome, test.reason = "known_bug", first_line(report.wasxfail.removeprefix("reason: "))
-    elif report.skipped and not hasattr(report, "context"):  # a skipped subtest is not a skipped test
+    elif report.skipped and not _is_of_subtest(report):
         test.outcome, test.reason = "not_run", skip_reason(report)
+
+
+def settles_test(report: pytest.TestReport) -> bool:
+    """A subtest that passed does not, nor does an outcome of a plugin's own, such as `rerun`."""
+    has_ended = report.skipped or (report.passed and report.when == "call")
+    return report.failed or (has_ended and not _is_of_subtest(report))
+
+
+def _is_of_subtest(report: pytest.TestReport) -> bool:
+    return hasattr(report, "context")
 
 
 def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:

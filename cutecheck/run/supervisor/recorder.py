@@ -24,10 +24,10 @@ from cutecheck.results.verdict import Asked, judge
 from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl, with_machine
 from cutecheck.run.internals import has_workers
 from cutecheck.run.sanitizer import attach
-from cutecheck.run.supervisor.commands import rerun_command, rerun_options
+from cutecheck.run.supervisor.commands import rerun_command, rerun_options, unseen_filters
 from cutecheck.run.supervisor.facts import COMPILED, facts_of, is_guest, selection_of
 from cutecheck.run.supervisor.folder import Folder
-from cutecheck.run.supervisor.outcomes import absorb, load_error, skip_reason
+from cutecheck.run.supervisor.outcomes import absorb, load_error, settles_test, skip_reason
 from cutecheck.run.supervisor.settings import has_xdist, scratch
 
 COMPILED_NOTHING = (
@@ -54,6 +54,7 @@ class Recorder:
         self.concluded = False
         if config.option.cutecheck_selection and not has_xdist(config):
             self.warn(NO_XDIST)
+        self.results.warnings += unseen_filters(config)
         try:
             if config.option.cutecheck_require_gpu and not self._has_own_gateways():
                 machine().require()
@@ -130,7 +131,7 @@ class Recorder:
         if report.failed:
             test.rerun = rerun_command(self.config, self._rerun_options, test.id)
             test.repro = self.repros[test.id]
-        if report.when == "call" or not report.passed:
+        if settles_test(report):
             self.reported.add(report.nodeid)
             if self.folder.journal:
                 self.folder.journal.add(test)
@@ -206,4 +207,5 @@ class Recorder:
             return stop or "some tests were collected, and never reported"
         if not self.collected and not results.errors:
             return stop or (NO_MATCH if self.tests else "")  # a file that skips itself is no match
-        return self.doubt
+        # Stopped with nothing wrong, as by `pytest.exit` in the last teardown, which may hold a check.
+        return self.doubt or ("" if results.errors or results.count()["failed"] else self.stopped_by)

@@ -33,7 +33,8 @@ def add_options(parser: pytest.Parser, prefix: str) -> None:
     }
     # These are how `cutecheck run` and a rerun speak to the plugin.
     internal = ("selection", "sanitize", "alone", "run-id") if prefix else ()
-    for name in (*HELP, *internal):
+    # A project that opts in may have a --target of its own, so the suite's conftest adds that one.
+    for name in (*(name for name in HELP if prefix or name != "target"), *internal):
         kind = kinds.get(name) or ({} if name in internal else {"action": "store_true"})
         text = argparse.SUPPRESS if prefix else HELP[name]
         group.addoption(f"--{prefix}{name}", dest=f"cutecheck_{name.replace('-', '_')}", help=text, **kind)

@@ -25,9 +25,11 @@ def adopt_target(typed: str, is_suite: bool, needs_gpu: bool) -> str:
 
 
 def follow_option(options: argparse.Namespace, rootdir: Path) -> None:
-    """A worker on another machine has the option, but not our environment."""
+    """A worker on another machine has the option, but not our environment. The option alone decides."""
     if options.cutecheck_target:
         _stand_in(options.cutecheck_target.strip().lower(), rootdir == SUITE_ROOT)
+    elif os.environ.pop(TARGET_VARIABLE, None):
+        machine.cache_clear()
 
 
 def check_option(config: pytest.Config) -> None:

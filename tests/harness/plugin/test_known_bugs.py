@@ -103,6 +103,15 @@ def test_the_suite_runs_a_users_folder_and_a_known_bug_exits_0(project):
     assert f"rootdir: {SUITE_ROOT}" in finished.stdout and "[2 items]" in finished.stdout
 
 
+def test_under_runxfail_a_check_that_met_a_known_bug_fails(project):
+    test = """
+        from cutecheck.plugin.known_bugs import expect
+        def test_it(request): expect(request.node, ["own_shows"])
+    """
+    project.write({"test_it.py": test})
+    assert project.pytest("--known=bugs", "--runxfail").outcomes == {"test_it": "failed"}
+
+
 def test_a_header_that_cannot_be_read_is_refused(project):
     project.write({"bugs/own_bad.py": script("4.6 and later", "")})
     project.run("--known", "bugs").assert_unable("own_bad.py", "`dsl`", "version specifiers")

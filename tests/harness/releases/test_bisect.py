@@ -160,6 +160,8 @@ def test_a_release_is_good_only_if_what_failed_on_the_bad_one_passed(middle, ver
         ("test_it.py", "class Checks(unittest.TestCase):\n    def test_it(self): ...", False),
         ("test_it.txt", ">>> 1\n1", False),
         ("checks.py", "from shared import test_it", False),
+        ("checks.py", "import cutlass\ndef check_it(): assert 0", False),
+        ("bug.py", "def kernel(): ...\ncompiled = compile(kernel)", True),
         ("check", "#!/bin/sh", True),
         ("it_test.py", "def test_it(): ...\ntest_it()", False),
         ("bug.py", "def test_it(): ...", False),

@@ -221,3 +221,20 @@ def test_each_failure_has_a_script_name_of_its_own():
     commands = [_export_command(SimpleNamespace(name=name, nodeid=f"t.py::{name}")) for name in names]
     scripts = {shlex.split(command)[-1] for command in commands}
     assert len(scripts) == 3 and all(re.fullmatch(r"bug_ptx_\w{1,70}\.py", script) for script in scripts)
+
+
+def test_with_tests_the_timeout_is_pytests_own(tmp_path):
+    conftest = "def pytest_addoption(parser): parser.addoption('--timeout')"
+    test = "def test_it(pytestconfig): assert pytestconfig.option.timeout == '0'"
+    project = write(tmp_path / "own", {"conftest.py": conftest, "test_it.py": test})
+    done = cutecheck("matrix", "--dsl", dsl_folder(tmp_path / "dsl"), "--timeout=0", "-n0", ".", cwd=project)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_run_on_another_copy_of_the_dsl_leaves_no_clean_record(tmp_path):
+    asked, other = (dsl_folder(tmp_path / name) for name in ("asked", "other"))
+    first = next(other.rglob("cutlass")).parent
+    test = f"import sys\nsys.path.insert(0, {str(first)!r})\nimport cutlass.cute\ndef test_it(): pass"
+    project = write(tmp_path / "own", {"test_it.py": test})
+    done = cutecheck("matrix", "--dsl", asked, "--out=out", "-n0", ".", cwd=project)
+    assert done.returncode == 2 and "was imported from" in load(project / "out/asked").incomplete_reason

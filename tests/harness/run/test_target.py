@@ -24,14 +24,21 @@ def project(tmp_path):
     return project
 
 
-@pytest.mark.parametrize("way", ["run", "pytest"])
-def test_the_workers_stand_in_for_the_target_and_the_results_name_it(project, way):
-    finished = getattr(project, way)("--target=SM_100a", "-n1", ".")
+@pytest.mark.parametrize(("way", "flag"), [("run", "--target"), ("pytest", "--cutecheck-target")])
+def test_the_workers_stand_in_for_the_target_and_the_results_name_it(project, way, flag):
+    finished = getattr(project, way)(f"{flag}=SM_100a", "-n1", ".")
     expected = {"test_compiles_for_it": "passed", "test_launches": "not_run", "test_fails": "failed"}
     assert finished.outcomes == expected, str(finished)
     assert (finished.results.environment.target, finished.results.environment.gpus) == ("sm_100a", [])
     assert "as on a card for sm_100a" in finished.summary
-    assert "--target=sm_100a" in finished.tests["test_fails"].rerun.lower()
+    assert f"{flag}=sm_100a" in finished.tests["test_fails"].rerun.lower()
+
+
+def test_neither_a_projects_own_flag_nor_a_leftover_variable_is_our_target(project):
+    project.write({"conftest.py": f"{OPT_IN}def pytest_addoption(parser): parser.addoption('--target')"})
+    project.environment["CUTECHECK_TARGET"] = "sm_100a"
+    finished = project.pytest("--target=cuda", "-k", "launches")
+    assert finished.outcomes == {"test_launches": "passed"}, str(finished)
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,48 @@ def test_pytests_exit_0_is_not_enough(tmp_path, files):
     assert finished.status == 2 and not finished.results.count()["passed"], str(finished)
 
 
+CUT_SHORT = {
+    "in a teardown": """
+        import pytest
+        def test_it(request): request.addfinalizer(lambda: pytest.exit("bye", returncode=0))
+    """,
+    "after a subtest": """
+        import pytest
+        def test_it(subtests):
+            with subtests.test(): pass
+            pytest.exit("bye", returncode=0)
+    """,
+    "by an outcome of a plugin's own": """
+        import pytest
+        class Plugin:
+            @pytest.hookimpl(wrapper=True)
+            def pytest_runtest_makereport(self):
+                report = yield
+                report.outcome = "rerun" if report.failed else report.outcome
+                return report
+        def test_it(pytestconfig): assert not pytestconfig.pluginmanager.register(Plugin())
+    """,
+}
+
+
+@pytest.mark.parametrize("how", CUT_SHORT)
+def test_a_test_that_was_cut_short_is_no_pass(tmp_path, how):
+    if "subtest" in how and pytest.version_tuple < (9,):
+        pytest.skip("subtests came with pytest 9")
+    finished = Project(tmp_path, {"test_it.py": CUT_SHORT[how]}).run("-n0", ".")
+    finished.assert_unable("the run is incomplete")
+    assert finished.results.missing == ([] if "teardown" in how else ["test_it.py::test_it"])
+
+
+def test_what_is_left_in_the_shell_is_dropped_or_named(tmp_path):
+    tests = f"import helper\n{PASSES}\ndef test_no(): helper.check()"
+    project = Project(tmp_path, {"test_it.py": tests, "helper.py": "def check(): assert 0"})
+    project.environment |= {"PYTHONOPTIMIZE": "1", "CUTECHECK_TARGET": "sm_100a", "PYTEST_ADDOPTS": "-k _no"}
+    finished = project.run("-n0", "--lf", ".")
+    assert finished.outcomes == {"test_no": "failed"} and not finished.results.environment.target
+    assert "may have left tests out: -k _no" in finished.summary and "--last-failed" in finished.summary
+
+
 def test_plain_pytest_is_not_ended_with_0_before_any_test(tmp_path):
     conftest = f"{OPT_IN}import pytest\ndef pytest_configure(): pytest.exit('no card', returncode=0)"
     finished = Project(tmp_path, {"conftest.py": conftest, "test_it.py": PASSES}).pytest()
