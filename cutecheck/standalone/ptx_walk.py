@@ -21,7 +21,7 @@ from cutecheck.standalone.ptx_program import (
 
 ACTS = (
     r"ld\.|st\.|atom|red|bar|mbarrier|fence|membar|cp\.|shfl|vote|match|elect|movmatrix|[ls][dt]matrix"
-    r"|griddep|nanosleep|setmaxnreg|prefetch|clusterlaunch|addc|subc|madc|.*\.cc\."
+    r"|griddep|nanosleep|setmaxnreg|prefetch|.*try_cancel|addc|subc|madc|.*\.cc\."
 )
 COMMUTES = r"(add|addc|mul|mul24|min|max|fma|mad|madc|mad24)\."  # in its first two operands
 MOST_STEPS = 2000

@@ -71,4 +71,19 @@ def _clusters() -> Iterator[Row]:
     yield protocol("mbarrier_arrive_and_expect_tx", "s32", [both], None, other_block)
 
 
-CLUSTERS = Table("clusters", list(_clusters()), Launch(cluster=(2, 1, 1)), waits=True)
+def _launch_control() -> Iterator[Row]:
+    """Which cluster is cancelled is the scheduler's choice, so these are only compiled."""
+    cancel = "clusterlaunchcontrol.try_cancel.async.shared::cta.mbarrier::complete_tx::bytes{}.b128 [s], [m]"
+    for option, qualifier in (("", ".multicast::cluster::all"), (", multicast=False", "")):
+        yield Row(
+            f"arch.issue_clc_query(m, s{option})", "@ s32", cancel.format(qualifier), None, needs="sm_100f"
+        )
+    query = "clusterlaunchcontrol.query_cancel"
+    steps = [f"{query}.get_first_ctaid::{axis}.b32.b128 x{index}, t" for index, axis in enumerate("xyz")]
+    steps = [f"{query}.is_canceled.pred.b128 u, t; selp.b32 x3, 1, 0, u", *steps]
+    loads = ("ld.shared.v2.b64 {u, v}, [s]", "ld.shared.b64 v, [s+8]; ld.shared.b64 u, [s]")
+    ptx = tuple("; ".join([load, "mov.b128 t, {u, v}", *steps]) for load in loads)
+    yield Row("arch.clc_response(s)", "-> s32 s32 s32 s32 @ s32", ptx, None, needs="sm_100f")
+
+
+CLUSTERS = Table("clusters", [*_clusters(), *_launch_control()], Launch(cluster=(2, 1, 1)), waits=True)

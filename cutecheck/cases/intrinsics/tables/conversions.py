@@ -86,7 +86,8 @@ def _rows() -> Iterator[Row]:
     for count in (2, 4, 8):
         yield _widened(f"cvt_i4x{count}_to_bf16x{count}({{}})", 4, count, "bf16")
         yield _from_e2m1(count)
-    yield _widened("cvt_i4_bf16_intrinsic({}, 8)", 4, 8, "bf16", needs="sm_103a")
+    # It takes only sm_100a, for which earlier releases can't compile without a driver.
+    yield _widened("cvt_i4_bf16_intrinsic({}, 8)", 4, 8, "bf16", needs="sm_100a", since="4.5")
     source = "word_of(arch.cvt_i4_mxf8_intrinsic(vector_in(a, cutlass.Int4), 8, cutlass.Int8))"
     yield Row(source, "u32 -> u64", Routine(), lanewise(_e4m3_word))
     yield Row(
