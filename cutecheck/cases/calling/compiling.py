@@ -1,10 +1,9 @@
 """A compile obeys its options, leaves nothing behind, and is never replaced by an older one."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
-from cutecheck.cases.calling.routes import on_routes
+from cutecheck.cases.calling.routes import bug_that_gives, on_routes
 from cutecheck.check.kinds.questions import CompilingQuestions, HostQuestions, Question, QuestionCase
 from cutecheck.standalone.calling.caching import values_after_changes, values_in_new_processes
 from cutecheck.standalone.calling.options import features_of_ptx, locals_outlive, threads_grow
@@ -58,8 +57,12 @@ def option_questions() -> Iterator[Question]:
     yield Question("none", ("--gpu-arch sm_80", {}), features())
 
 
-def never(**asked: Any) -> Iterator[Question]:
-    return (Question(name, (argument,), False) for name, argument in asked.items())
+def thread_questions() -> Iterator[Question]:
+    yield Question("compiles", (4,), False, bugs=[bug_that_gives("compile_leaves_threads", True)])
+
+
+def frame_questions() -> Iterator[Question]:
+    return (Question(decorator, (decorator,), False) for decorator in ("jit", "kernel"))
 
 
 CACHE_CASES = [
@@ -67,10 +70,7 @@ CACHE_CASES = [
     QuestionCase(values_in_new_processes, "on-disk", "the DSL's cache", HostQuestions, process_questions),
 ]
 COMPILE_CASES = [
-    QuestionCase(witness, name, "compile options", CompilingQuestions, questions)
-    for witness, name, questions in [
-        (features_of_ptx, "options", option_questions),
-        (threads_grow, "threads", partial(never, compiles=4)),
-        (locals_outlive, "locals", partial(never, jit="jit", kernel="kernel")),
-    ]
+    QuestionCase(features_of_ptx, "options", "compiles", CompilingQuestions, option_questions),
+    QuestionCase(threads_grow, "threads", "compiles", CompilingQuestions, thread_questions),
+    QuestionCase(locals_outlive, "locals", "compiles", CompilingQuestions, frame_questions),
 ]

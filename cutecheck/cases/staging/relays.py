@@ -8,6 +8,7 @@ from cutecheck.cases.staging.rings import STAGES, initialised
 from cutecheck.cases.staging.staged import StagedCase
 from cutecheck.check.case import Operand
 from cutecheck.check.claim import ExpectedBug
+from cutecheck.host.release import release
 from cutecheck.standalone.simulation.cluster import SimulatedLaunch
 from kernels.staging.relays import NamedRelay, OrderedRelay
 
@@ -83,7 +84,8 @@ class NamedRelayCase(RelayCase):
         """`bar` is for warps that have not diverged, so an unaligned form must be `barrier`."""
         forms = {"arrive": self.kernel.arriving, "sync": self.kernel.waiting}
         aligned = [how for how, name in forms.items() if not name.endswith("unaligned")]
-        numbers = range(16 - 2 * self.kernel.stages, 16)
+        in_registers = release().version.startswith("4.4.")  # there only the simulation tells the numbers
+        numbers = ["r"] if in_registers else list(map(str, range(16 - 2 * self.kernel.stages, 16)))
         return {"bar.sync 0", *(f"bar.{how} {number} 64" for how in aligned for number in numbers)}
 
     def output(self, *inputs: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ import os
 import re
 import tempfile
 import weakref
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -60,13 +61,13 @@ def features_of_ptx(options: Any, bounds: dict[str, Any]) -> Any:
 
 
 def threads_grow(compiles: int) -> bool:
-    """Whether the process keeps a thread or more for each compile, once the first few are over."""
+    """Whether every one of so many compiles leaves more threads. A pool that is filling up stops."""
     counts = []
-    for _ in range(2 + compiles):
+    for _ in range(1 + compiles):
         features_of_ptx("--gpu-arch sm_80", {})
-        gc.collect(1)
+        gc.collect()
         counts.append(len(os.listdir("/proc/self/task")))  # noqa: PTH208
-    return counts[-1] - counts[1] >= compiles
+    return all(before < after for before, after in pairwise(counts))
 
 
 def locals_outlive(step: str) -> bool:

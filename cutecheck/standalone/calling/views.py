@@ -61,9 +61,9 @@ def tensor_report(slots: Slots) -> Any:
 
 def tensor_received(route: str, example: dict[str, Any], given: dict[str, Any]) -> Any:
     """The type, alignment and layout that it was compiled for. Then its start, extents and strides."""
-    slots, ffi = Slots(), {"enable_tvm_ffi": True} if route.startswith("ffi") else {}
+    slots = Slots()
     function = routed(route, take_tensor, slots.pointer, described_tensor(**example))
-    tensor = described_tensor(**given, **ffi)
+    tensor = described_tensor(**given, enable_tvm_ffi=route.startswith("ffi"))
     if refused_or(lambda: function(slots.pointer, tensor)) == REFUSED:
         return REFUSED
     return tensor_report(slots)
