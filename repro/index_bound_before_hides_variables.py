@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "a loop whose index is already a variable carries none of the variables beside it"
-# dsl = "<4.5.0"
+# dsl = "<4.5.1"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 2, not 101"

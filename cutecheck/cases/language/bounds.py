@@ -85,7 +85,7 @@ def index_arithmetic() -> Iterator[Program]:
 
 
 def overflowing_steps() -> Iterator[Program]:
-    """The step after the last leaves the type. It is so long that a loop which wraps still ends soon."""
+    """The step after the last leaves the type. It is so long that the host's loop still ends."""
     for dtype, step in product((INT32, INT64), (0.7, -0.7)):
         ends = (0, int(dtype.largest * 0.93))[:: 1 if step > 0 else -1]
         name, source = _loop(dtype, dtype, int(dtype.largest * step))

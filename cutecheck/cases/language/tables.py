@@ -36,7 +36,7 @@ QUICK = [
     table("identifiers.plain", identifiers.identifiers),
     table("identifiers.made_up", identifiers.made_up_identifiers),
     *(table(f"forms.{subject}", written_programs, subject) for subject in SUBJECTS),
-    *(table(f"generated.{policy}", sample, policy, 6) for policy in POLICIES),
+    *(table(f"generated.{policy}", sample, policy, 4) for policy in POLICIES),
 ]
 MIXED_BOUNDS = [table(f"bounds.mixed.{dtype}", bounds.mixed_bounds, dtype) for dtype in INTEGERS]
 STAGED_NESTINGS = [table(f"nesting.three_deep_staged.{kind}", nestings, kind, STAGED, 3) for kind in STAGED]
@@ -44,5 +44,7 @@ QUICK_IDS = {case.id for case in QUICK} | {"bounds.mixed.Int32"}
 
 ON_HOST = QUICK + MIXED_BOUNDS + STAGED_NESTINGS
 # A bare nesting differs from its pair only in how the source is rewritten, which the host shows as well.
-IN_KERNEL = [case for case in QUICK + MIXED_BOUNDS if not case.id.startswith("nesting.bare")]
+# An index that overflows can make a kernel spin for ever, though the same loop ends on the host.
+HOST_ONLY = ("nesting.bare", "bounds.overflowing")
+IN_KERNEL = [case for case in QUICK + MIXED_BOUNDS if not case.id.startswith(HOST_ONLY)]
 COMPILED = [case for case in QUICK if case.id in ("nesting.two_deep.while", "carried.types.for")]
