@@ -174,6 +174,7 @@ def test_an_operation_that_refuses_more_than_in_an_earlier_hunt_is_a_finding(tmp
     assert line.startswith("dice of the subject algebra") and f"REFUSES MORE: {line}" in ending.stdout
 
 
+@pytest.mark.full
 def test_a_fault_in_a_view_is_shrunk_to_a_script(tmp_path, site):
     ending = hunt(tmp_path, "--seconds=1", "--subject=tensors", planted=(site, "domain_offset"))
     findings = json.loads((tmp_path / "hunt.json").read_text())["findings"]
