@@ -38,7 +38,7 @@ def test_a_folder_imports_only_from_lower_floors(folder):
     [
         ("kernels", {"cutlass", "cuda", "kernels"}),
         ("repro", {"cutlass", "cuda", "torch", "tvm_ffi"}),
-        ("cutecheck/standalone", {"cutlass", "cuda", "torch", "tvm_ffi", "numpy", "cutecheck"}),
+        ("cutecheck/standalone", {"cutlass", "cuda", "torch", "tvm_ffi", "numpy", "cutecheck", "kernels"}),
         ("cutecheck/oracle", {"numpy", "ml_dtypes", "cutecheck"}),
     ],
 )
