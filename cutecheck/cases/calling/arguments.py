@@ -106,7 +106,7 @@ def binding_questions(route: str) -> Iterator[Question]:
         except TypeError:
             right = REFUSED
         in_order = ExpectedBug("compiled_keywords_bound_by_order", r"^got \[")
-        bugs = [in_order] * (route == "compiled" and names in ("e", "ed", "ca", "dcb", "f"))
+        bugs = [in_order] * (route == "compiled" and names in ("e", "ed", "ca", "dcb", "a"))
         yield Question("-".join([str(count), *names]), (route, positional, named), right, bugs=bugs)
 
 
@@ -130,7 +130,7 @@ def pointer_questions(route: str) -> Iterator[Question]:
             f"{dtype}-{space}",
             (route, dtype, space, address, alignment, step),
             right,
-            since="4.4.0" if step else "0",
+            since="4.5.0" if step else "0",
         )
 
 
@@ -154,7 +154,7 @@ def structure_questions(route: str) -> Iterator[Question]:
     kinds += ["dataclass"] * (route != "ffi-reloaded") + ["protocol", "adapter"] * ("ffi" not in route)
     values = -128, -(2**62) - 1, 2**31 - 1
     for kind in kinds:
-        since = "4.4.0" if kind in ("namedtuple", "dataclass") else "0"
+        since = "4.5.0" if kind in ("namedtuple", "dataclass") else "0"
         yield Question(kind, (route, kind, values, 9), [*values, 9], since=since)
 
 

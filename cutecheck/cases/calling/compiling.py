@@ -47,7 +47,7 @@ def option_questions() -> Iterator[Question]:
         "least-blocks",
         ("--gpu-arch sm_80", {"min_blocks_per_mp": 3}),
         features() | {"least blocks": "3"},
-        since="4.8.0",
+        since="4.9.0",
     )
     for name, text in {
         "unknown": "--no-such-option",

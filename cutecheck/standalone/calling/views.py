@@ -39,7 +39,7 @@ def with_symbols(numbers: Any) -> tuple[Any, ...]:
 def promised_layout(layout: Any) -> list[Any]:
     """The extents, then the strides: each a constant, or the width and the divisor of a run-time value."""
     promises: list[Any] = []
-    for known, details in re.findall(r"(-?\d+)|\?(\{.*?\})?", str(layout)):
+    for known, details in re.findall(r"(-?\d+)|\?(\{.*?\})?", str(layout.type)):
         divisor = re.search(r"div=(\d+)", details)
         promises.append(
             int(known) if known else (64 if "i64" in details else 32, int(divisor[1]) if divisor else 1)
