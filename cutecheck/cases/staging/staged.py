@@ -73,7 +73,7 @@ class StagedCase(Case):
 
     def trials(self, card: Capability | None = None) -> Iterator[Trial]:
         rng, (*sources, result) = self.rng(), self.operands()
-        inputs = {x.name: rng.integers(1, 10_000, x.shape, np.int32) for x in sources}
+        inputs = {x.name: rng.integers(1, 1000, x.shape, np.int32) for x in sources}
         yield Trial("random", inputs, {result.name: self.output(*inputs.values()).astype(np.int32)})
 
 
@@ -107,7 +107,11 @@ class SimulationCheck(Check):
             self.case,
             "It runs the PTX on the CPU, thread by thread, with a model of the barriers and the copies.",
             helpers=[simulation_fault, NotFollowedError],
-            constants=[f"LAUNCH = {self.case.launch!r}", f"INPUTS = {inputs}", f"RIGHT = {right}"],
+            constants=[
+                f"LAUNCH = {self.case.launch!r}",
+                f"INPUTS = {_tight(inputs)}",
+                f"RIGHT = {_tight(right)}",
+            ],
             judging=[
                 "try:",
                 "    fault = simulation_fault(ptx, LAUNCH, INPUTS, RIGHT)",
@@ -115,3 +119,8 @@ class SimulationCheck(Check):
                 '    sys.exit(report(f"CANNOT TELL: the simulation has no model of {unknown}"))',
             ],
         )
+
+
+def _tight(words: object) -> str:
+    """The longest script must still fit into an issue."""
+    return repr(words).replace(" ", "")
