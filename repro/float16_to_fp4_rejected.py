@@ -1,13 +1,13 @@
 # /// cutecheck
 # title = "a cast of Float16 to fp4 emits PTX that ptxas rejects"
-# dsl = ">=4.3.5"
+# dsl = ">=4.8.0"
 # cuda = "==12.*"
 # gpu = "none"
 # symptom = "a ptxas error about the cvt"
 # ///
-"""Float32 and BFloat16 convert to fp4 for this target, and Float16 converts to fp6, through Float32.
+"""The other floats convert to fp4 for this target, and Float16 converts to fp6, through Float32.
 
-The kernel is compiled, and not run. Control: BFloat16 to Float4E2M1FN.
+The kernel is compiled, and not run. Control: Float64 to Float4E2M1FN.
 """
 
 import os
@@ -55,7 +55,7 @@ def outcome(*types: type[cutlass.Numeric]) -> str:
 
 
 def main() -> int:
-    control = outcome(cutlass.BFloat16, cutlass.Float4E2M1FN)
+    control = outcome(cutlass.Float64, cutlass.Float4E2M1FN)
     if not control.startswith("cvt") or RIGHT not in control:
         print(f"CANNOT TELL: the control gives {control:.300}")
         return 125

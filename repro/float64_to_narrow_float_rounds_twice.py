@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "a Float64 is rounded twice on its way to fp8, fp6 or fp4"
-# dsl = ">=4.3.5"
+# dsl = ">=4.6.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX has cvt.rn.f32.f64 before the narrow cvt"
@@ -8,7 +8,7 @@
 """1.0625 + 2**-40 lies above the middle of the e4m3 values 1 and 1.125, so 1.125 is the nearest. Rounded to
 the nearest Float32 first, it is the middle, and then becomes 1. To Float16 and BFloat16 the DSL rounds once.
 
-The kernel is compiled, and not run. Control: Float32 to Float8E4M3FN.
+The kernel is compiled, and not run. Control: BFloat16 to Float8E4M3FN.
 """
 
 import os
@@ -56,7 +56,7 @@ def outcome(*types: type[cutlass.Numeric]) -> str:
 
 
 def main() -> int:
-    control = outcome(cutlass.Float32, cutlass.Float8E4M3FN)
+    control = outcome(cutlass.BFloat16, cutlass.Float8E4M3FN)
     if not control.startswith("cvt") or RIGHT not in control:
         print(f"CANNOT TELL: the control gives {control:.300}")
         return 125

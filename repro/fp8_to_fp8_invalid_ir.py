@@ -30,7 +30,7 @@ except Exception as error:
     print("CANNOT TELL: the DSL can't be imported:", *str(error).split())
     sys.exit(125)
 
-RIGHT, SYMPTOM = "cvt.rn.satfinite.e4m3x2", "cast incompatible"
+RIGHT, SYMPTOM = "cvt.rn.satfinite.e4m3x2", "cast incompatible|result type 'f8E4M3FN' must"
 
 
 @cute.kernel

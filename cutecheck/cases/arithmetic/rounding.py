@@ -73,7 +73,7 @@ class FloatLoopCase(Case):
         return tuple(Operand(name, self.dtype, SHAPE) for name in "ABD")
 
     def checks(self) -> Sequence[Check]:
-        is_packed = self.kernel.vectorize and self.dtype == "f32"
+        is_packed = self.kernel.vectorize and self.kernel.operation != "sub"
         toward_zero = [ExpectedBug("vectorized_loop_rounds_toward_zero", r"has \w+\.rz\.ftz\.f32x2")]
         required = {rf"({OPCODES[self.kernel.operation]})(\.rn)?\.b?f\d\d(x2)?": 1}
         return [

@@ -96,8 +96,10 @@ class CastCase(Case):
 
     @property
     def api(self) -> tuple[str, ...]:
-        is_packed = min(self.chain[0].bits, self.chain[-1].bits) < 8
-        return ("cutlass.cute.TensorSSA.bitcast",) if is_packed else ()
+        """4.6 brought this name, and casts between the narrow floats and other types than Float32."""
+        others = set(self.kernel.chain) - {"Float32", *NARROW}
+        is_new = set(self.kernel.chain) & set(NARROW) and (others or "Float32" not in self.kernel.chain)
+        return ("cutlass.cute.TensorSSA.bitcast",) if is_new or min(x.bits for x in self.chain) < 8 else ()
 
     @property
     def low_bits(self) -> list[int]:
@@ -197,8 +199,10 @@ class CastCase(Case):
             yield ExpectedBug("float64_to_narrow_float_rounds_twice", ROUNDS_TWICE)
         if names == ("Float16", "Float4E2M1FN"):
             yield ExpectedBug("float16_to_fp4_rejected", "ptxas")
-        is_before_hopper = parse_target(machine().target_for(self.needs)).capability < (9, 0)
-        if names == ("Int8", "BFloat16") and length % 2 and is_before_hopper:
+        capability = parse_target(machine().target_for(self.needs)).capability
+        if narrow and capability == (8, 9):
+            yield ExpectedBug("fp8_casts_fail_on_sm89", "needs atleast SM90|NVVM Compilation Error")
+        if names == ("Int8", "BFloat16") and length % 2 and capability < (9, 0):
             yield ExpectedBug("int8_to_bf16_sm80_rejected", "cvt with .bf16.s8")
 
 

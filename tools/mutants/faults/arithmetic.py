@@ -110,7 +110,7 @@ MUTANTS = [
         "a pair of Float32 becomes e5m2 by way of e4m3",
         _where(
             "TensorSSA.to",
-            lambda a, to: to is cutlass.Float8E5M2 and cute.size(a.shape) == 2,
+            lambda a, to: (a.dtype, to, cute.size(a.shape)) == (Float32, cutlass.Float8E5M2, 2),
             lambda real, a, to: real(real(real(a, cutlass.Float8E4M3FN), Float32), to),
         ),
         "arithmetic/test_casts.py f32.e5m2",
@@ -128,4 +128,4 @@ MUTANTS = [
     ),
 ]
 
-KINDS = {"arithmetic": MUTANTS}
+KINDS = {"numbers": MUTANTS}
