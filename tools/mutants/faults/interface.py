@@ -99,7 +99,7 @@ KINDS = {
                     tensor, mode, order, 4 if divisor == 2 else divisor
                 ),
             ),
-            "host/test_views.py views-compiled",
+            "host/test_viewed_arguments.py views-compiled",
             r"compact-twice: got",
         ),
         Mutant(

@@ -86,7 +86,7 @@ TENSOR_MUTANTS = [
     Mutant(
         "elem_less of run-time scalars admits the bound",
         wrapped("elem_less", _inclusive_at_run_time),
-        "tensors/test_helpers.py elem_less",
+        "tensors/test_tensor_helpers.py elem_less",
         r"got 1; right is 0",
     ),
     Mutant(
