@@ -216,10 +216,10 @@ def test_repro_runs_on_the_release_that_it_is_given(tmp_path):
     assert done.returncode == 2 and "OSError: the other release" in done.stderr
 
 
-def test_each_failure_has_a_script_name_of_its_own():
+def test_each_failure_has_a_script_name_of_its_own(pytestconfig):
     names = ["test_ptx[a.b]", "test_ptx[a-b]", f"test_ptx[{'x' * 300}/ $y]"]
-    commands = [_export_command(SimpleNamespace(name=name, nodeid=f"t.py::{name}")) for name in names]
-    scripts = {shlex.split(command)[-1] for command in commands}
+    items = [SimpleNamespace(name=name, nodeid=f"t.py::{name}", config=pytestconfig) for name in names]
+    scripts = {shlex.split(_export_command(item))[-1] for item in items}
     assert len(scripts) == 3 and all(re.fullmatch(r"bug_ptx_\w{1,70}\.py", script) for script in scripts)
 
 
