@@ -27,6 +27,11 @@ class Machine:
         """The one that kernels run on."""
         return self.cards[0] if self.cards else None
 
+    @property
+    def earlier_target(self) -> str:
+        """The target whose code the card runs, which it can only as PTX. Nothing if it runs its own."""
+        return self.stands_in_for if self.cards else ""
+
     def lacks(self, marker: str) -> str:
         """Why a test with this marker can't run here, or nothing if it can."""
         requirement = REQUIREMENTS.get(marker)

@@ -8,6 +8,7 @@ import ctypes
 import importlib.util
 import inspect
 import re
+import shlex
 import signal
 import struct
 import sys
@@ -36,15 +37,18 @@ PROGRAM_WORDS = 64  # of 8 bytes, for one row of one program: its inputs, then i
 HOST_SECONDS, GPU_SECONDS = 2, 15
 
 
-def run_programs(programs: Any, target: str = "", launch: bool = True) -> list[Any]:
+def run_programs(programs: Any, target: str = "", launch: bool = True, load: Any = None) -> list[Any]:
     """For each (source, rows): a tuple such as ("Int8(-3)", "Float32(0.5)") for each row, or why it has none.
 
     With a `target` they run in a kernel. Without `launch` they are only compiled, and have no tuples.
+    `load` makes a function of the code and the PTX, if they are for another card.
     """
     with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as imports:
         functions = [imports.enter_context(imported_program(source, folder)) for source, _ in programs]
         batch = ProgramBatch(functions, max(len(rows) for _, rows in programs))
-        compiled = batch.compile(target)
+        dumping = f" --keep-ptx --dump-dir {shlex.quote(folder)}" if load else ""
+        compiled = batch.compile(target and f"--gpu-arch {target}{dumping}")
+        compiled = load(compiled, next(Path(folder).glob("*.ptx")).read_text()) if load else compiled
     memory = bytearray(b"\xa5" * 8 * PROGRAM_WORDS * len(programs) * batch.rows)
     for index, (_, rows) in enumerate(programs):
         for row in range(batch.rows):
@@ -86,14 +90,14 @@ class ProgramBatch:
     def first_word(self, row: Any, index: int) -> Any:
         return (row * len(self.functions) + index) * PROGRAM_WORDS
 
-    def compile(self, target: str) -> Any:
+    def compile(self, kernel_options: str) -> Any:
         """A refusal leaves the IR half built. So one trace finds them all, and the next leaves them out."""
         words = make_ptr(cutlass.Int64, 0)
         while True:
             refused = len(self.refusals)
             try:
-                if target:
-                    return cute.compile(launch_batch, self, words, options=f"--gpu-arch {target}")
+                if kernel_options:
+                    return cute.compile(launch_batch, self, words, options=kernel_options)
                 return cute.compile(call_batch, self, words, 0)
             except Exception:
                 if len(self.refusals) == refused:

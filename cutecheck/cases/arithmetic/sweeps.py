@@ -15,7 +15,7 @@ from cutecheck.cases.arithmetic.rounding import RoundingCheck
 from cutecheck.check.build import signature
 from cutecheck.check.case import Case, Operand
 from cutecheck.check.claim import Check, Evidence, ExpectedBug
-from cutecheck.check.kinds.values import gpu_control
+from cutecheck.check.kinds.values import gpu_control, launchable, standing_in
 from cutecheck.check.mismatch import CheckError
 from cutecheck.check.script import COMPILE_KERNEL, Script, api_control, operands_source, refuse_data
 from cutecheck.check.workbench import Workbench
@@ -47,7 +47,7 @@ class SweepCheck(Check):
     def script(self, data: str | None) -> Script:
         refuse_data(data)
         case = self.case
-        return Script(
+        script = Script(
             title=f"{case.id} gives wrong values",
             remarks=[
                 "Control: an empty kernel launches.",
@@ -63,12 +63,13 @@ class SweepCheck(Check):
             ],
             control=[*gpu_control(case.needs), *api_control(case)],
             subject=[
-                f"function, _ = {COMPILE_KERNEL}",
+                f"function = {launchable(COMPILE_KERNEL)}",
                 "bind = lambda *both: functools.partial(function, *map(dsl_tensor, OPERANDS.values(), both))",
                 f"fault = sweep_fault(bind, CHAIN, {case.counts}, {case.low_bits}, {{}})",
             ],
             gpu=case.needs,
         )
+        return standing_in(script)
 
 
 @dataclass(frozen=True)

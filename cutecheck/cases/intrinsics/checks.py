@@ -11,7 +11,7 @@ from cutecheck.cases.intrinsics.row import WALKED_THREADS, Routine, Row, Table
 from cutecheck.cases.intrinsics.tables import TABLES
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
-from cutecheck.check.kinds.values import gpu_control
+from cutecheck.check.kinds.values import gpu_control, launchable, standing_in
 from cutecheck.check.parts import Broken
 from cutecheck.check.script import COMPILE_CONTROL, Script, compile_only
 from cutecheck.check.workbench import Workbench
@@ -170,7 +170,7 @@ class CallValuesCheck(RowsCheck):
     def script(self, data: str | None) -> Script:
         rows = self.held(data)
         trials = [_listed(row.trial(self.case.table.launch)) for row in rows]
-        return Script(
+        script = Script(
             title=f"{self.case.function} gives wrong values",
             remarks=[TRIALS_REMARK, "Control: an empty kernel launches."],
             kernel=kernel_of(self.case.table, rows),
@@ -183,12 +183,13 @@ class CallValuesCheck(RowsCheck):
             ],
             control=[*gpu_control(self.case.needs), *_names_control(rows)],
             subject=[
-                f"function, _ = {COMPILE}",
+                f"function = {launchable(COMPILE)}",
                 "faults = [launch_fault(function, KERNEL.calls, *trial) for trial in enumerate(TRIALS)]",
                 NAMED_FAULTS,
             ],
             gpu=self.case.needs,
         )
+        return standing_in(script)
 
 
 def _listed(threads: Sequence[object]) -> str:

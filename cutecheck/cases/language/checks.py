@@ -11,7 +11,7 @@ from cutecheck.cases.language import running
 from cutecheck.cases.language.program import CRASH, WRONG, Program
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, ExpectedBug, Part
-from cutecheck.check.kinds.values import gpu_control
+from cutecheck.check.kinds.values import gpu_control, standing_in
 from cutecheck.check.script import Script, compile_only
 from cutecheck.check.workbench import Workbench
 from cutecheck.host.dsl import spelled_target
@@ -144,7 +144,9 @@ class ProgramsInKernel(ProgramsCheck):
         ]
         script.control = [*gpu_control(self.case.needs), *script.control]
         script.gpu = self.case.needs
-        return script
+        if machine().earlier_target:
+            script.subject = ["OPTIONS = {'target': TARGET, 'load': loaded_as_ptx}", *script.subject]
+        return standing_in(script)
 
 
 def _entry_source(program: Program) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from cutecheck.cases.language.program import CRASH, INVALID, Program
 from cutecheck.check.parts import Broken, answers_apart
+from cutecheck.host.gpu import machine
 from cutecheck.oracle.programs import interpret
 from cutecheck.standalone.program_faults import program_fault
 
@@ -47,13 +48,16 @@ def _answers(programs: Sequence[Program], target: str, launch: bool) -> list[Any
     shared = [x for x in programs if x not in alone]
     batches = [shared[at : at + PROGRAMS_A_COMPILE] for at in range(0, len(shared), PROGRAMS_A_COMPILE)]
     answers: dict[Program, Any] = {}
+    run = partial(run_here, target, launch, bool(target and launch and machine().earlier_target))
     for batch in [*batches, *([program] for program in alone)]:
         texts = [(program.source, program.rows) for program in batch]
-        answers.update(zip(batch, answers_apart(partial(_run, target, launch), texts), strict=True))
+        answers.update(zip(batch, answers_apart(run, texts), strict=True))
     return [answers[program] for program in programs]
 
 
-def _run(target: str, launch: bool, texts: Sequence[Any]) -> list[Any]:
-    from cutecheck.standalone.programs import run_programs  # only the other process needs the DSL
+def run_here(target: str, launch: bool, as_ptx: bool, texts: Sequence[Any]) -> list[Any]:
+    """The imports wait, since mostly only the other process needs the DSL."""
+    from cutecheck.standalone.as_ptx import loaded_as_ptx
+    from cutecheck.standalone.programs import run_programs
 
-    return run_programs(texts, target, launch)
+    return run_programs(texts, target, launch, loaded_as_ptx if as_ptx else None)

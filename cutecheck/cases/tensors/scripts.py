@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cutecheck.cases.tensors.claims import Claim
 from cutecheck.check.case import Case
-from cutecheck.check.kinds.values import gpu_control
+from cutecheck.check.kinds.values import gpu_control, launchable, standing_in
 from cutecheck.check.script import COMPILE_CONTROL, Script, api_control, compile_only
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
@@ -23,9 +23,9 @@ from kernels.tensors.probes import PROBE_HELPERS, Probe, ProbeText
 
 MOST_CLAIMS = 120
 JUDGING = {
-    "host": "probe_fault({}probes)[0], *right)",
+    "host": "probe_fault({running}probes)[0], *right)",
     "compile": "probe_ptx_fault(compiled_probes(probes, TARGET)[1], 0, *right)",
-    "run": "probe_fault({}probes, compiled_probes(probes, TARGET)[0])[0], *right)",
+    "run": "probe_fault({running}probes, {function})[0], *right)",
 }
 HELPERS = {
     "host": [probed_on_host, probe_fault],
@@ -43,13 +43,14 @@ def claim_script(case: Case, depth: str, claims: Sequence[Claim]) -> Script:
     rows = [_row(claim, name, depth) for claim, name in zip(claims, names, strict=True)]
     run, prints = "probed_on_host" if depth == "host" else "probed_on_gpu", isinstance(claims[0].right, list)
     running = f"printed_by({run}, " if prints else f"{run}("
+    function = launchable("compiled_probes(probes, TARGET)")
     target = spelled_target(machine().target_for(case.needs))
     constants, control, settings = {
         "host": ([], ["probed_on_host(Probes(()))"], {"CUTE_DSL_ARCH": "sm_90a"}),
         "compile": ([f"TARGET = {target!r}"], [COMPILE_CONTROL], compile_only(target)),
         "run": (["CARD, TARGET = card_and_target()"], gpu_control(case.needs), {}),
     }[depth]
-    return Script(
+    script = Script(
         title=f"{claims[0].name if len(claims) == 1 else case.id} is not what it must be",
         remarks=[
             "Each `tried` gets two byte pointers and its run-time numbers. Its target is full of 0xA5.",
@@ -73,7 +74,7 @@ def claim_script(case: Case, depth: str, claims: Sequence[Claim]) -> Script:
             "for probe, may_refuse, *right in CLAIMS:",
             f"    probes, fault = Probes((probe,), fenced={depth != 'host'}), ''",
             "    with contextlib.suppress(*[Exception] * may_refuse):",
-            f"        fault = {JUDGING[depth].format(running)}",
+            f"        fault = {JUDGING[depth].format(running=running, function=function)}",
             "    if fault:",
             "        fault = f'{probe.tried.__name__}: {fault}'",
             "        break",
@@ -81,6 +82,7 @@ def claim_script(case: Case, depth: str, claims: Sequence[Claim]) -> Script:
         gpu=case.needs if depth == "run" else "none",
         settings=settings,
     )
+    return standing_in(script) if depth == "run" else script
 
 
 def _row(claim: Claim, name: str, depth: str) -> str:

@@ -154,7 +154,14 @@ class HostQuestions(QuestionCheck):
 
 
 class GpuQuestions(QuestionCheck):
+    """Its witness compiles and launches as a user does, and so always for the card that is there."""
+
     depth = "run"
+
+    def attempt(self, workbench: Workbench) -> Evidence:
+        if machine().stands_in_for:
+            raise NotTriedError("it would run this card's code, not the target's")
+        return super().attempt(workbench)
 
     def add_control(self, script: Script) -> None:
         script.remarks.append("Control: an empty kernel launches.")

@@ -1,7 +1,7 @@
 """Every value that a kernel leaves equals the reference, and nothing else in its memory changes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from cutecheck.base.errors import UnableError
@@ -59,9 +59,8 @@ class ValuesCheck(Check):
 
     def script(self, data: str | None) -> Script:
         case, packed = self.case, self.packed(data)
-        earlier = machine().stands_in_for if machine().card else ""
         types = ", ".join(f"torch.{FORMATS[x.dtype].storage.name}" for x in case.operands())
-        return Script(
+        script = Script(
             title=f"{case.id} gives wrong values",
             remarks=[
                 "DATA is each operand's memory and guard bands, before the launch and as they must be after.",
@@ -76,7 +75,6 @@ class ValuesCheck(Check):
                 stored_trials,
                 memory_fault,
                 *packed.helpers,
-                *([loaded_as_ptx] if earlier else []),
             ],
             constants=[
                 "CARD, TARGET = card_and_target()",
@@ -93,14 +91,25 @@ class ValuesCheck(Check):
                 *packed.lines,
             ],
             subject=[
-                *([f"TARGET = {earlier!r}"] if earlier else []),
-                f"function = loaded_as_ptx(*{COMPILE_KERNEL})"
-                if earlier
-                else f"function, _ = {COMPILE_KERNEL}",
+                f"function = {launchable(COMPILE_KERNEL)}",
                 "fault = memory_fault(function, OPERANDS, TYPES, trials, GUARD_BYTES)",
             ],
             gpu=case.needs,
         )
+        return standing_in(script)
+
+
+def launchable(compiling: str) -> str:
+    """A script's expression for the function to call, from one for the code and its PTX."""
+    return f"loaded_as_ptx(*{compiling})" if machine().earlier_target else f"{compiling}[0]"
+
+
+def standing_in(script: Script) -> Script:
+    """Where the test ran an earlier card's code, so does the script, after a control with the card's own."""
+    if not (target := machine().earlier_target):
+        return script
+    subject = [f"TARGET = {target!r}", *script.subject]
+    return replace(script, helpers=[*script.helpers, loaded_as_ptx], subject=subject)
 
 
 def gpu_control(needs: str) -> list[str]:

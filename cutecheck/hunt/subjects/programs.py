@@ -12,7 +12,7 @@ from cutecheck.cases.language.generated.scope import POLICIES
 from cutecheck.cases.language.generated.shrinking import simpler_drafts
 from cutecheck.cases.language.generated.tree import BLOCK, Draft
 from cutecheck.cases.language.program import Program
-from cutecheck.cases.language.running import fault_of
+from cutecheck.cases.language.running import fault_of, run_here
 from cutecheck.check.claim import Check
 from cutecheck.check.parts import Broken, answers_by_halving
 from cutecheck.host.gpu import machine
@@ -54,7 +54,7 @@ def judge(cases: Sequence[DraftedCase]) -> list[Outcome]:
     outcomes = [_outcome(*pair, ON_HOST) for pair in zip(programs, run_programs(texts), strict=True)]
     if not machine().lacks(cases[0].needs):
         places = [place for place, outcome in enumerate(outcomes) if outcome.kind == RIGHT]
-        launch = partial(run_programs, target=ProgramsInKernel(cases[0]).target)
+        launch = partial(run_here, ProgramsInKernel(cases[0]).target, True, bool(machine().earlier_target))
         for place, answer in zip(places, answers_by_halving(launch, [texts[x] for x in places]), strict=True):
             outcomes[place] = _outcome(programs[place], answer, IN_KERNEL)
     return outcomes
