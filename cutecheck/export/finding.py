@@ -12,6 +12,7 @@ import pytest
 from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import SUITE_ROOT, expose_suite
 from cutecheck.check.claim import Check
+from cutecheck.host.gpu import TARGET_VARIABLE
 from cutecheck.ledger.entries import Entry
 
 TESTS = SUITE_ROOT / "tests"
@@ -62,6 +63,7 @@ def _collect(path: Path, known: list[Path]) -> dict[str, Any]:
     options = ["-c", str(SUITE_ROOT / "pytest.ini"), f"--rootdir={SUITE_ROOT}", f"--confcutdir={SUITE_ROOT}"]
     options += ["--collect-only", "-qq", "--cutecheck-full", "--assert=plain", "-p", "no:cacheprovider"]
     options += [f"--cutecheck-known={folder.resolve()}" for folder in known]
+    options += [f"--cutecheck-target={target}"] if (target := os.environ.get(TARGET_VARIABLE)) else []
     expose_suite()
     os.environ.pop("PYTEST_ADDOPTS", None)  # a selection there would hide tests
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as said:

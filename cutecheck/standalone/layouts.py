@@ -11,6 +11,8 @@ import cutlass.cute as cute
 from cutlass._mlir import ir
 from cutlass.cutlass_dsl import CuTeDSL
 
+from cutecheck.standalone.leftovers import forget_refused_compile
+
 tracing_context = functools.cache(ir.Context)  # each new one would load the dialects again
 
 
@@ -23,6 +25,7 @@ class LayoutTable(NamedTuple):
 @contextlib.contextmanager
 def tracing_for(target: str) -> Iterator[None]:
     """Outside a compile, the DSL checks each operation against its own setting of the target."""
+    forget_refused_compile()
     settings = CuTeDSL._get_dsl().envar
     usual, settings.arch = settings.arch, target
     try:

@@ -6,6 +6,8 @@ from typing import Any
 
 import cutlass.cute as cute
 
+from cutecheck.standalone.leftovers import forget_refused_compile
+
 REFUSED = "refused"
 
 
@@ -23,6 +25,7 @@ def refused_or(call: Callable[[], Any]) -> Any:
 
 def witness_answer(witness: Callable[..., Any], arguments: tuple[Any, ...]) -> str:
     """As text, in which 1, 1.0 and True differ."""
+    forget_refused_compile()
     try:
         return repr(witness(*arguments))
     except Exception as error:

@@ -6,7 +6,12 @@ from typing import Any
 from cutecheck.cases.calling.routes import bug_that_gives, on_routes
 from cutecheck.check.kinds.questions import CompilingQuestions, HostQuestions, Question, QuestionCase
 from cutecheck.standalone.calling.caching import values_after_changes, values_in_new_processes
-from cutecheck.standalone.calling.options import features_of_ptx, locals_outlive, threads_grow
+from cutecheck.standalone.calling.options import (
+    features_of_ptx,
+    locals_outlive,
+    target_outlives,
+    threads_grow,
+)
 from cutecheck.standalone.questions import REFUSED
 
 CHANGES = ("global", "attribute", "closure", "callback", "extent", "type", "alignment", "source", "helper")
@@ -57,6 +62,12 @@ def option_questions() -> Iterator[Question]:
     yield Question("none", ("--gpu-arch sm_80", {}), features())
 
 
+def ending_questions() -> Iterator[Question]:
+    yield from (Question(ending, (ending,), False) for ending in ("success", "exception", "bad launch"))
+    known = bug_that_gives("refused_compile_keeps_options", True)
+    yield Question("missing argument", ("missing argument",), False, bugs=[known])
+
+
 def thread_questions() -> Iterator[Question]:
     yield Question("compiles", (4,), False, bugs=[bug_that_gives("compile_leaves_threads", True)])
 
@@ -71,6 +82,7 @@ CACHE_CASES = [
 ]
 COMPILE_CASES = [
     QuestionCase(features_of_ptx, "options", "compiles", CompilingQuestions, option_questions),
+    QuestionCase(target_outlives, "endings", "compiles", CompilingQuestions, ending_questions),
     QuestionCase(threads_grow, "threads", "compiles", CompilingQuestions, thread_questions),
     QuestionCase(locals_outlive, "locals", "compiles", CompilingQuestions, frame_questions),
 ]

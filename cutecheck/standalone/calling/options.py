@@ -60,6 +60,26 @@ def features_of_ptx(options: Any, bounds: dict[str, Any]) -> Any:
     return {"traced for": (traced[0].major, traced[0].minor), **found}
 
 
+def target_outlives(ending: str) -> bool:
+    """Whether a compile that ends in that way leaves its target set for the next direct call."""
+
+    def fail(target: Any) -> None:
+        raise ValueError("while tracing")
+
+    words = make_ptr(cutlass.Int32, 0, cute.AddressSpace.gmem)
+    arguments = {
+        "success": (words, (), lambda target: None),
+        "exception": (words, (), fail),
+        "bad launch": (words, (("no_such_option", 1),), lambda target: None),
+        "missing argument": (words,),
+    }[ending]
+    features_of_ptx("--gpu-arch sm_80", {})  # it clears whatever was left before
+    usual = BaseDSL._get_dsl().get_arch_enum()
+    other = "sm_86" if usual.minor != 6 else "sm_89"
+    refused_or(lambda: cute.compile(launch_asserting, *arguments, options=f"--gpu-arch {other}"))
+    return BaseDSL._get_dsl().get_arch_enum() != usual
+
+
 def threads_grow(compiles: int) -> bool:
     """Whether every one of so many compiles leaves more threads. A pool that is filling up stops."""
     counts = []

@@ -83,7 +83,7 @@ def test_each_outcome_is_the_same_with_and_without_workers(project):
     expected = MARKED | {f"test_script[{name}]": rest for name, _, _, *rest in SCRIPTS}
     summaries = set()
     for workers in ("-n0", "-n2"):
-        finished = project.pytest("--known=bugs", "-k", "own_", workers)
+        finished = project.pytest("--known=bugs", "-k", "test_own_ or [own_", workers)
         assert finished.outcomes == {name: outcome for name, (outcome, _) in expected.items()}, str(finished)
         assert all(words in finished.tests[name].reason for name, (_, words) in expected.items())
         assert str(project.root / "bugs/own_fixed.py") in finished.tests["test_script[own_fixed]"].reason

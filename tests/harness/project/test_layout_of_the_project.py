@@ -36,6 +36,12 @@ def test_the_public_api_needs_neither_cases_nor_kernels():
     assert not {"kernels", "cutecheck.cases"} & set(loaded)
 
 
+def test_no_two_test_files_have_one_name():
+    """pytest imports each by its base name, and can't collect the second."""
+    names = [path.name for path in (SUITE_ROOT / "tests").rglob("test_*.py")]
+    assert {name for name in names if names.count(name) > 1} == set()
+
+
 def test_the_tables_in_the_docs_are_current():
     assert python("-m", "tools.tables", "--check", cwd=SUITE_ROOT) == ""
 
