@@ -3,6 +3,7 @@
 import ast
 import os
 import shlex
+import tempfile
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from cutecheck.results.reasons import reason_in_output
 from cutecheck.results.record import Outcome, Results, TestResult
 from cutecheck.results.words import COLOUR_CODE, one_line
 from cutecheck.run.environment import describe_machine
+from cutecheck.run.listener import with_listener
+from cutecheck.run.listener.gather import gather
 
 SECONDS = 600
 LONGEST_MESSAGE = 20_000
@@ -47,7 +50,10 @@ class Script(Job):
     def _run_in(self, box: Sandbox, imported: Imported, run_id: str, folder: Path) -> Results:
         used = replace(describe_machine(), dsl=imported.version, cuda=imported.cuda, dsl_path=imported.path)
         results = self.new_results([], used)
-        results.tests.append(self._try(box, folder / LOG))
+        with tempfile.TemporaryDirectory(prefix="cutecheck-") as heard:
+            listening = replace(box, variables=with_listener(box.variables, Path(heard)))
+            results.tests.append(self._try(listening, folder / LOG))
+            gather(results, Path(heard))
         results.run_id, results.seconds, results.selection.project = run_id, results.tests[0].seconds, "."
         return results
 

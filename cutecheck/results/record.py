@@ -97,6 +97,19 @@ class KernelResult:
     shared_bytes: int | None = None
 
 
+@dataclass(frozen=True, order=True)
+class CodeWarning:
+    """About a line of the user's own. It changes no outcome."""
+
+    kind: Literal["deprecation", "known_bug"]
+    file: str
+    line: int
+    message: str
+    entry: str = ""  # the ledger's script
+    workaround: str = ""
+    source: str = ""  # the line itself
+
+
 @dataclass
 class KnownBug:
     title: str
@@ -145,6 +158,7 @@ class Results:
     bench: list[Measurement] = field(default_factory=list)
     run_id: str = ""  # by which the command that started the run knows its own record
     stopped: bool = False  # as by -x or a signal. The missing tests were then never reached, rather than lost
+    code_warnings: list[CodeWarning] = field(default_factory=list)
 
     @classmethod
     def blank(cls, selection: Selection, run_id: str) -> "Results":

@@ -20,6 +20,7 @@ from cutecheck.results.record import Results, Selection
 from cutecheck.results.verdict import Asked
 from cutecheck.run import limits
 from cutecheck.run.aftermath import Aftermath
+from cutecheck.run.listener import with_listener
 from cutecheck.run.selection import Resolved
 from cutecheck.run.supervisor.settings import runs_tests
 
@@ -49,7 +50,8 @@ class Run:
         environment = with_path(offered) if IS_CHECKOUT else dict(os.environ)
         if self.tests.is_suite:  # or it makes a folder wherever the user happens to be
             environment.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(_kept("hypothesis", scratch)))
-        return environment
+            return environment
+        return with_listener(environment, scratch)
 
     def _command(self, scratch: Path, *extra: str) -> list[str]:
         tests = self.tests

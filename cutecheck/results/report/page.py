@@ -9,7 +9,7 @@ from cutecheck.results import verdict
 from cutecheck.results.compare import Comparison
 from cutecheck.results.compare.render import describe, outline
 from cutecheck.results.record import Results, TestResult
-from cutecheck.results.report import banner, figures
+from cutecheck.results.report import banner, code_warnings, figures
 from cutecheck.results.report.banner import Banner
 from cutecheck.results.report.differences import Columns, differing_tests
 from cutecheck.results.report.tables import Tables, address
@@ -41,6 +41,7 @@ def _render(template: str, columns: Columns, top: Banner, **values: Any) -> str:
     found = Tables(runs)
     plots = {name: plot for name, run in runs.items() if (plot := figures.plot(run))}
     values |= {"columns": columns, "runs": runs, "banner": top, "tables": found, "plots": plots}
+    values["code_warnings"] = code_warnings.rows(runs)
     return _templates().get_template(template).render(listing=found.listing(details), **values)
 
 

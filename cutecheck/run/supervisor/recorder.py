@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Generator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -21,8 +22,10 @@ from cutecheck.results.record import (
 )
 from cutecheck.results.report.summary import summary_lines
 from cutecheck.results.verdict import Asked, judge
+from cutecheck.run import listener
 from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl, with_machine
 from cutecheck.run.internals import has_workers
+from cutecheck.run.listener.gather import gather
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.commands import rerun_command, rerun_options, unseen_filters
 from cutecheck.run.supervisor.facts import COMPILED, facts_of, is_guest, selection_of
@@ -187,6 +190,8 @@ class Recorder:
         results.complete = not results.incomplete_reason
         results.stopped = not results.complete and bool(self.signal or self.stopped_by or stop)
         self.results = results = Asked().hold_against(results, status)  # a plugin may fail the run
+        if is_guest(self.config):
+            gather(results, Path(os.environ.get(listener.VARIABLE) or scratch(self.config)))
         may_compile = any(test.outcome == "passed" and test.depth != "layout" for test in results.tests)
         if is_guest(self.config) and may_compile and not (scratch(self.config) / COMPILED).exists():
             self.warn(COMPILED_NOTHING)
