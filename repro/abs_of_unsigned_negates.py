@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "abs(Uint8(200)) gives 56"
+# workaround = "leave out abs: an unsigned value is its own magnitude"
 # ///
 """An unsigned value is its own magnitude. A TensorSSA has the same fault.
 

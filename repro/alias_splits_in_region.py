@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 2, not 22"
+# workaround = "use one name for the list or object, or keep the values in a dict"
 # ///
 """The region rebuilds what it carries, and rebinds only the name that it saw.
 

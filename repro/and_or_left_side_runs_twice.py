@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the left side is called twice, not once"
+# workaround = "give the left side a name first, or join the two sides with & or |"
 # ///
 """The rewriter copies the left side into a test of whether it is a constant, so its side effects repeat.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the right side is called once, not never"
+# workaround = "write nested if statements where the right side must not run"
 # ///
 """So `i < n and tensor[i] > 0` reads out of bounds, and `b != 0 and a // b > 0` divides by zero.
 

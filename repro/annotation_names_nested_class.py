@@ -5,6 +5,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "NameError: name 'Inner' is not defined"
+# workaround = "leave out the annotation that names the nested class"
+# diagnostic = "exec(code_object, exec_globals) ... NameError"
+# lookalike = "name '*' is not defined"
 # ///
 """The method is compiled again outside its class, annotations and all.
 

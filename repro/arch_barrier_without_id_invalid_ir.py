@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "IR verification says: barrier id is missing"
+# workaround = "pass barrier_id=0"
+# diagnostic = "barrier id is missing"
 # ///
 """Both arguments are optional. With no id, `barrier()`, `barrier_arrive` and aligned=False all use barrier 0.
 

@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "IR verification fails at nvvm.load.ext or nvvm.store.ext"
+# workaround = "load and store the bits as Int16"
+# diagnostic = "Unsupported FP type for Ext*Op"
 # ///
 """Both take any scalar type, by their docstrings, and a 16-bit integer works.
 

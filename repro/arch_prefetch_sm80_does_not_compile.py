@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "libNVVM says: unsupported operation"
+# workaround = "prefetch only when compiling for sm_90 or later"
+# diagnostic = "extra log: Error: unsupported operation"
 # ///
 """The PTX manual has `prefetch.global.L2` from sm_20 on, and the docstring names no limit.
 

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "libNVVM says: Invalid memory model ordering"
+# workaround = "pass sem=\"relaxed\""
+# diagnostic = "Invalid memory model ordering for nvvm.red"
 # ///
 """`sem` is optional, and PTX's `red` is relaxed where none is given.
 

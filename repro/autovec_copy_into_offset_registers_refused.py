@@ -4,6 +4,12 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error about the pointer's alignment"
+# workaround = "start the part at a multiple of the copy's width"
+# diagnostic = [
+#   "op D ptr alignment (* bits) does not meet requirement",
+#   "op dst ptr alignment (* bits) does not meet requirement",
+# ]
+# lookalike = "ptr alignment (* bits) does not meet requirement"
 # ///
 """It is documented to find the largest safe width, but takes any pointer into registers to be well aligned.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "1.0078 arrives as 1.0, not as 1.0078125"
+# workaround = "round the number to BFloat16 before the call, or make it a constant"
 # ///
 """The BFloat16 nearest to 1.0078 is 1.0078125, or 129/128.
 

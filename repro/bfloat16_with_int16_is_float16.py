@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "BFloat16(2**20) * Int16(1) gives inf"
+# workaround = "convert the integer to BFloat16 first"
 # ///
 """`_binary_op_type_promote` documents that the integer is converted to the float's type. Float16 is the type
 of neither operand, and ends at 65504.

@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "24 Booleans take 3 bytes"
+# workaround = "count the bytes of Int8 with the same layout"
 # ///
 """make_rmem_tensor documents that a Boolean is stored in 8 bits, so memory of this size is too small.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the bytes are 255"
+# workaround = "store the Booleans one by one"
 # ///
 """True is the byte 1, for torch and for the DSL's own store of a scalar. Copied out, 255 is no valid bool.
 

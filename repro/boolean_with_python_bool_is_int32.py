@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "Boolean(True) + True gives 2"
+# workaround = "wrap the Python bool in cutlass.Boolean"
 # ///
 """`as_numeric` documents a Python bool as a Boolean, and `_binary_op_type_promote` the sum of two as a
 Boolean, as in numpy.

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "AttributeError: 'Name' object has no attribute 'lineno'"
+# workaround = "give the index another name, or count up"
+# diagnostic = "'Name' object has no attribute 'lineno'"
 # ///
 """The rewriter takes its own mention of the index for the builtin, and fails on a node with no line number.
 

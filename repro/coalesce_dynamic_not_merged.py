@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is still (48,?):(1,48)"
+# workaround = "make the extent static, or build the merged layout with make_layout"
 # ///
 """(48,n):(1,48) is contiguous whatever n is, so it coalesces to one mode of stride 1.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the two values change places"
+# workaround = "pass the keywords in the order of the function's parameters"
 # ///
 """Python binds a keyword by its name.
 

@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the process ends with SIGABRT"
+# workaround = "make the stride static"
+# diagnostic = ["std::bad_variant_access ... in complement", "std::bad_variant_access ... in *_divide"]
+# lookalike = ["std::bad_variant_access", "wrong index for variant"]
 # ///
 """The complement of ((3,2)):((d,1)) in 12, with d = 2, has size 2. A divide complements its tiler.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the last offset is 8"
+# workaround = "choose a right operand whose modes, added up, stay within one mode of the left"
 # ///
 """composition(A, B) is documented to map i to A(B(i)). Here A is (4,6):(2,3).
 

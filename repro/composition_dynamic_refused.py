@@ -5,6 +5,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: unable to compute the following composition"
+# workaround = "make the right operand's extent static"
+# diagnostic = "unable to compute the following composition: * o *?"
+# lookalike = "unable to compute the following composition"
 # ///
 """(64,256):(1,64) is composed with (16,n,8,4):(1@0,8@1,1@1,16@0). The result's strides don't depend on n.
 

@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "host code ends with SIGFPE"
+# workaround = "make a stride that may be 0 static, or copy the expanded tensor"
+# diagnostic = "Floating point exception ... in run_compiled_program"
+# lookalike = "Floating point exception"
 # ///
 """(4,2):(1,8) is composed with 2:d. A stride of 0 is a broadcast, so both offsets of the result are then 0.
 

@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the offsets are 0, 6, 3, 9, 6, 12"
+# workaround = "choose strides that divide the left operand's extents"
 # ///
 """composition(A, B) must map i to A(B(i)), or refuse. Here A is (4,6,8):(2,3,5).
 

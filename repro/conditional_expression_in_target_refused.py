@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "TypeError: expected some sort of expr, but got a FunctionDef"
+# workaround = "give the conditional expression a name on the line before"
+# diagnostic = "expected some sort of *, but got <ast.FunctionDef"
 # ///
 """`tensor[i if c else j] = v` puts the arms' functions into the statement's list of targets.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 202, not 107"
+# workaround = "move the expression into a function, and pass it the variables"
 # ///
 """Its arms are moved out to the function, and are handed only the innermost comprehension's variables.
 

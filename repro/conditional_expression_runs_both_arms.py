@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX holds both arms' stores, and no test of the condition"
+# workaround = "write an if statement"
 # ///
 """Each arm stores its own mark to its own slot, so the PTX must test the condition.
 

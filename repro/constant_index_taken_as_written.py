@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: a run-time value can't index a list"
+# workaround = "write the index as a literal"
+# diagnostic = ["PHASE_DYNAMIC_INDEX", "ArithValue'>' object cannot be interpreted as an integer"]
+# lookalike = ["is used where Python needs a fixed integer", "value as a list index or for loop range"]
 # ///
 """In `xs[k][0] += 1` the rewriter takes `k` for a variable that is written, and carries it as an Int32.
 

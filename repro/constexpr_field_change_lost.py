@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 2, not 3"
+# workaround = "change the field only under const_expr, or make it a run-time value"
 # ///
 """The object is rebuilt after the region with the constants that it had before.
 

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "libNVVM refuses the kernel, whose name is no identifier"
+# workaround = "keep such characters out of a kernel's Constexpr arguments"
+# diagnostic = "Invalid identifier name: kernel_"
 # ///
 """The kernel is named after its constant arguments. Most punctuation is taken out, but not all.
 

@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an ICE: Failure while creating the ExecutionEngine"
+# workaround = "pass the index as a run-time value"
+# diagnostic = "LLVM Translation failed for operation: builtin.unrealized_conversion_cast"
+# lookalike = "Failure while creating the ExecutionEngine"
 # ///
 """crd2idx takes the index 1 through ((2,n),2):((1,2),4), where n is 2 at run time. The offset is 1.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "data_ptr is 8 bytes before the first element"
+# workaround = "pass a tensor whose byte_offset is 0, or add the offset yourself"
 # ///
 """DLPack's first element is at data + byte_offset. The DSL prints that address, and passes it to a function.
 

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: the name is None on one path and Int32 on another"
+# workaround = "give the temporary in the run-time region a name of its own"
+# diagnostic = ["has type `None` on one path and * on another", "is None prior to this * and update to"]
 # ///
 """It starts the region as None, so a temporary of the same name is refused for changing its type.
 

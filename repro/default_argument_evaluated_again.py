@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "NameError: name 'step' is not defined"
+# workaround = "pass the value at the call, and leave out the default"
+# diagnostic = "exec(code_object, exec_globals) ... NameError"
+# lookalike = "name '*' is not defined"
 # ///
 """The whole `def` is run again after rewriting, where the enclosing function's variables are gone.
 

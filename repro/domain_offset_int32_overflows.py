@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the pointer moves by -2^31 elements; or, from 4.6.0, the kernel loses the store of the distance"
+# workaround = "convert the coordinate to Int64 first"
 # ///
 """domain_offset moves a bf16 matrix with 8 columns to row 2^28, which is 2^31 elements in.
 

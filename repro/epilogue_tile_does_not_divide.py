@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "a tile of 64 columns for 96"
+# workaround = "choose the epilogue's tile yourself, or a CTA tile of 128 columns"
 # ///
 """An epilogue steps over the CTA's tile by this one, so it must divide it. Control: 128 columns."""
 

@@ -5,6 +5,11 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error that asks for a 32-bit aligned vector; or, from 4.6.0, PTX with no cvt and no store"
+# workaround = "convert four elements at a time"
+# diagnostic = [
+#   "narrow precision type must be 32-bit aligned vector",
+#   "'nvgpu.cvt_fptrunc' op result #0 must be 32-bits aligned",
+# ]
 # ///
 """A kernel casts a Float32 vector to e4m3 and stores it. It is compiled, and not run.
 

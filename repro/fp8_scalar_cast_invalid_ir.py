@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: 'nvgpu.cvt_fptrunc' op operand #0 must be 32-bits aligned"
+# workaround = "convert a vector of four elements"
+# diagnostic = "'nvgpu.cvt_fptrunc' op operand #0 must be 32-bits aligned"
 # ///
 """A kernel casts Float32 to e4m3 and back. It is compiled, and not run.
 

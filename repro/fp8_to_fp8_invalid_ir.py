@@ -4,6 +4,11 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: the operand and the result of arith.truncf are cast incompatible"
+# workaround = "convert through Float16"
+# diagnostic = [
+#   "operand type '*f8E*' and result type '*f8E*' are cast incompatible",
+#   "result type 'f8E*' must be narrow than operand type 'f8E*'",
+# ]
 # ///
 """`Float` documents a conversion between any float types, and `to` lists neither of these as unsupported. The
 DSL asks for a truncation, although the widths are equal.

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 2, not 102"
+# workaround = "rename the variable so that it does not end in _0, _1 and so on"
 # ///
 """The rewriter puts its own variables into the function under plain names, with a counter on the end.
 

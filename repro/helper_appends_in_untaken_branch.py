@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 70001, not 70000"
+# workaround = "change a list's length only under const_expr"
 # ///
 """A list that is only passed to a helper is not checked for a change of structure.
 

@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "IR verification fails: an operand does not dominate its use"
+# workaround = "make the change in the run-time region itself, not in a helper"
+# diagnostic = "operand #* does not dominate this use"
 # ///
 """An object that is only passed to a helper is not carried out of the region, so a value escapes it.
 

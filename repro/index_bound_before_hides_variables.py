@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 2, not 101"
+# workaround = "give the loop's index a name that is not yet in use"
 # ///
 """The rewriter drops the index's whole scope from those that it knows.
 

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "libNVVM says: constraint 'n' expects an integer constant expression"
+# workaround = "pass a run-time Float32"
+# diagnostic = "constraint 'n' expects an integer constant expression"
 # ///
 """Its docstring says that an input may be a Python float.
 

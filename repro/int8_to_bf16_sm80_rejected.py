@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "a ptxas error: Feature 'cvt with .bf16.s8' requires .target sm_90 or higher"
+# workaround = "convert a vector of even length"
+# diagnostic = "Feature 'cvt with .bf16.s8' requires .target"
 # ///
 """A vector of three Int8 is converted, in a kernel compiled for sm_80. Only an odd length shows the bug.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "Int64 to Float64 to Float32 gives 4.611686568183202e+18"
+# workaround = "pass the wider float through memory between the two casts"
 # ///
 """2**62 + 2**38 + 1 becomes the Float64 2**62 + 2**38, the middle of two Float32 values, and that becomes
 2**62. The compiler makes one cast of the two, so the result depends on whether it sees both.

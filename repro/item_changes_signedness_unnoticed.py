@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is -1, not 4294967295"
+# workaround = "give the item its final type before the region"
 # ///
 """Only the width of a container's items is checked where paths join, so a Uint32 is read as an Int32.
 

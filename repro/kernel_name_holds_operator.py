@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the compiler rejects the kernel's name"
+# workaround = "pass the value at run time, not as a Constexpr"
+# diagnostic = "Invalid identifier name: kernel_"
 # ///
 """A kernel is named after its constant arguments, and characters such as + are left in the name.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 2, not 102"
+# workaround = "read the variable directly, or pass it to the lambda"
 # ///
 """The region's body works on copies of what it carries, and the lambda still refers to the original.
 

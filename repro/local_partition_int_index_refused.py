@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an AttributeError about ir_value"
+# workaround = "wrap the index in cutlass.Int32"
+# diagnostic = "local_partition ... 'int' object has no attribute 'ir_value'"
+# lookalike = "'int' object has no attribute 'ir_value'"
 # ///
 """Its index is annotated as an int or a Numeric.
 

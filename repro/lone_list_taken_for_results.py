@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "a bare AssertionError"
+# workaround = "write the elif as a second if"
+# diagnostic = "assert len(lhs.child_treedefs) == len(rhs.child_treedefs)"
 # ///
 """A region's results come back as a list, or bare if there is one, so one list is mistaken for many results.
 

@@ -5,6 +5,12 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "a ZeroDivisionError"
+# workaround = "pass assumed_align=1"
+# diagnostic = "% self._assumed_align ... ZeroDivisionError"
+# lookalike = [
+#   "ZeroDivisionError: integer modulo by zero",
+#   "ZeroDivisionError: integer division or modulo by zero",
+# ]
 # ///
 """The default alignment of cute.runtime.make_ptr is the type's width in whole bytes, which for Int4 is 0.
 

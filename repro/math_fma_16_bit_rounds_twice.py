@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX has fma.rn.f32 and a conversion, in place of fma.rn.f16"
+# workaround = "call cute.arch.fma_f16 for Float16, or work in Float32"
 # ///
 """A fused multiply-add rounds once. Through f32, fma(96, 1 + 2**-10, -2**-24) in Float16 first loses the
 addend, which leaves a tie, and gives 96.125. Right is 96.0625, as from `cute.arch.fma_f16`.

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "libNVVM fails"
+# workaround = "use isfinite, and compare the magnitude with the smallest normal number"
+# diagnostic = "for op: math.isnormal"
 # ///
 """It is documented beside `isnan`, `isinf` and `isfinite`, which work.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX chooses by an ordinary comparison alone"
+# workaround = "pass ftz=True, if subnormals may be flushed"
 # ///
 """The docstring promises IEEE 754's `minimum`, in which -0 is less than +0. The PTX is `a >= b ? b : a`,
 so min(-0.0, 0.0) is 0.0. With ftz=True it is PTX's `min`, which gives -0.0.

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "min(5, Uint32(4000000000)) gives 4000000000"
+# workaround = "put the constant second"
 # ///
 """The order of its operands can't change a minimum. A Python literal counts as a constant.
 

@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX holds no mma.sync, and D keeps what it held"
+# workaround = "copy C into D, and pass D as both"
 # ///
 """One warp issues a bf16 m16n8k16 mma.sync, through cute.gemm and through cute.mma_atom_call (from 4.4).
 

@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the process ends with SIGABRT"
+# workaround = "start the tensor at an even element"
+# diagnostic = "Aborted ... in max_alignment"
+# lookalike = ["Fatal Python error: Aborted", "Aborted (core dumped)"]
 # ///
 """Eight Int4 are copied from some way into a tensor. The abort is in the pointer's max_alignment.
 

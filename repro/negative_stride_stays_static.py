@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the stride of -8 is not marked"
+# workaround = "pass a tensor with positive strides, or compile for each negative stride"
 # ///
 """Only the leading stride of 1, and a stride of 0, are documented to stay. A function compiled for a
 reversed view then uses its stride for every other tensor.

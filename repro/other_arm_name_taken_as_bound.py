@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: the name is None before the if and Int32 inside"
+# workaround = "give the temporary in each arm a name of its own"
+# diagnostic = ["has type `None` on one path and * on another", "is None prior to this * and update to"]
 # ///
 """It starts the region as None, so a temporary of the same name is refused for changing its type.
 

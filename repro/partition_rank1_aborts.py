@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the process ends with SIGABRT"
+# workaround = "give the shape or tensor two modes"
+# diagnostic = "terminate called ... in tiled_mma_partition*"
+# lookalike = ["vector::_M_range_check", "std::bad_variant_access", "wrong index for variant"]
 # ///
 """An MMA's operands have two modes, so partition_shape_C and partition_A must refuse an input with one.
 

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an AssertionError: the handle does not belong"
+# workaround = "call handle.commit() or handle.release()"
+# diagnostic = "ResourceHandle does not belong to this Pipeline"
 # ///
 """commit(handle) compares the handle's pipeline with the producer. So does a consumer's release(handle).
 

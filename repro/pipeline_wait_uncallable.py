@@ -4,6 +4,13 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "a TypeError about its arguments, or an error about its parameter loc"
+# workaround = "call pipeline.arrive_and_wait"
+# diagnostic = [
+#   "TypeError: wait() takes 0 positional arguments",
+#   "wait() got an unexpected keyword argument 'loc'",
+#   "Function 'wait' decorated with @dsl_user_op does not accept",
+#   "name 'loc' is not defined",
+# ]
 # ///
 """pipeline.wait says that it routes the call to arrive_and_wait, but passes on no barrier and no count.
 

@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "a Uint8 element of 200 gives -56"
+# workaround = "read through the original tensor, or convert each element to the unsigned type"
 # ///
 """A tensor's elements have its pointer's type. Here the pointer comes from recast_ptr; make_ptr and a
 tensor's iterator lose the sign in the same way.

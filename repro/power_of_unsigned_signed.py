@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "Uint8(3) ** Uint8(200) gives 0"
+# workaround = "keep the exponent's top bit clear: raise to half of it, and square"
 # ///
 """Integers wrap, so the power is 3**200 modulo 256. An unsigned exponent is never negative.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "it prints numbers that the tensor does not hold"
+# workaround = "print a tensor of Float64"
 # ///
 """A tensor that holds 100.0 twice is printed by cute.printf, in host code.
 

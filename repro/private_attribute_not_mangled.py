@@ -4,6 +4,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "AttributeError: no attribute '__factor'"
+# workaround = "read the attribute in a plain method, or name it with one underscore"
+# diagnostic = "cutlass ... object has no attribute '__*'"
+# lookalike = "object has no attribute '__*'"
 # ///
 """The method is compiled again outside its class, so `self.__x` is not mangled.
 

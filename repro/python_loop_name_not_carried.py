@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 1, not 101"
+# workaround = "assign to the name once outside the loop over the tuple"
 # ///
 """A loop over a Python tuple or list runs while tracing, but the rewriter forgets the names that it binds.
 

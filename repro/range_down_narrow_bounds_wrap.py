@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is -157, not 99"
+# workaround = "count up, or convert the bounds to Int32"
 # ///
 """The index is worked out from start + stop, which wraps in the bounds' type before it is widened.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 10, not 2"
+# workaround = "keep the stop plus the step within the index's type"
 # ///
 """The index wraps to below the stop, so `range(0, 2**31 - 1, 2)` never ends.
 

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error about the two types of a variable named `unknown`"
+# workaround = "make the step a constant, or convert the bounds to Int32"
+# diagnostic = ["`unknown` has type * on one path", "`unknown` is * prior to this"]
 # ///
 """The rewriter's own code for a step's sign chooses between the bounds, and between their sum and an Int32 0.
 

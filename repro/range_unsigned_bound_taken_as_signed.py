@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 0, not 4"
+# workaround = "write a while loop"
 # ///
 """So a loop across 2**31 makes no trips, an empty one may not end, and a Uint8 index of 128 is -128.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 11, not 1"
+# workaround = "keep the values in a list"
 # ///
 """The region's results are written into the object that the name had before.
 

@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "one Float64 becomes one Float16"
+# workaround = "give one mode a stride of 1"
 # ///
 """A recast reinterprets the same memory, so one Float64 is four Float16.
 

@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "after the error, the DSL's target is still that of the refused compile"
+# workaround = "after such an error, compile with cute.compile and explicit options, not by a direct call"
 # ///
 """A program that catches the error, as a tuner does, then traces its next direct call for the wrong card.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the rows are 0, 1, 32, 33, and the copy has 0, 32, 1, 33"
+# workaround = "use a permutation that keeps the MMA's repeats in order"
 # ///
 """retile views an MMA's fragment in the order of a copy, so value i of both must be one element. Here one
 m16n8k16 atom repeats four times along M, and thread 0 names the first row of each repeat.

@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: expects an input with static shape"
+# workaround = "make the extents static"
+# diagnostic = "expects an input with static shape"
 # ///
 """(8,n):(1,8) is the identity whatever n is, and so is its right inverse.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "a tile of 8 K blocks has 4"
+# workaround = "use a tile of four MMAs along K"
 # ///
 """The result is (MMA, MMA_M, MMA_K, STAGE), so its third mode counts the MMAs along K.
 

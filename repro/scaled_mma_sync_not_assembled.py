@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "Unexpected instruction types specified for '_mma'"
+# diagnostic = "Unexpected instruction types specified for '_mma'"
 # ///
 """The instruction is legal for sm_120a. Control: the same kernel without it."""
 

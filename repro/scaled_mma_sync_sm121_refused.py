@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the operation says that it expects another arch"
+# diagnostic = "expects arch to be one of ... but got *sm_121"
 # ///
 """The PTX manual gives the instruction to sm_120's whole family. Control: sm_120a."""
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "shfl.sync.up has a clamp of 31"
+# workaround = "pass mask_and_clamp=0"
 # ///
 """For `up`, the clamp is the lowest lane that may be read, so 31 puts every source out of range.
 

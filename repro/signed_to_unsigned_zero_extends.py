@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "Uint64(10) + Int32(-1) gives 4294967305"
+# workaround = "widen to the signed type first, as in x.to(cutlass.Int64)"
 # ///
 """`Integer` documents its conversions as C's casts, which extend the source's sign, and so does the folded
 form. It also hits every operator that promotes, such as a Uint64 address plus a negative Int32 offset.

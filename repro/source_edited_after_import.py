@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an unrelated error: a ValueError about a code object's free variables"
+# workaround = "leave the file alone until the first call, or start the process again"
+# diagnostic = "requires a code object with * free vars"
 # ///
 """The DSL looks for the function's text at its old line, and finds another function there.
 

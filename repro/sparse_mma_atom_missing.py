@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an AttributeError: no attribute 'MmaAtomSM80SparseType'"
+# workaround = "use the dense operation, warp.MmaF16BF16Op"
+# diagnostic = "has no attribute 'MmaAtomSM80SparseType'"
 # ///
 """make_mma_atom builds an f16 m16n8k16 atom with f32 accumulation.
 

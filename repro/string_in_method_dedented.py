@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 11, not 15"
+# workaround = "keep the string outside the jitted method"
 # ///
 """The method's text is dedented before it is parsed, its string literals too.
 

@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: The 'if' statement encountered a user-defined Python object"
+# workaround = "take the field's tensor before the if"
+# diagnostic = "statement encountered a user-defined Python object"
 # ///
 """Thread 0 stores to a field of a struct in shared memory. The kernel is compiled, and not run.
 

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "NameError: name 'self' is not defined"
+# workaround = "call super() from a plain method, or name the first parameter self"
+# diagnostic = "name 'self' is not defined"
 # ///
 """The rewriter spells it out as `super(__class__, self)`.
 

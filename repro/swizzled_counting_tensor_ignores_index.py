@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the element is 0"
+# workaround = "call the swizzled layout itself with the coordinate"
 # ///
 """A tensor's element is its start plus its layout at the coordinate. Here the start is the integer 0.
 

@@ -5,6 +5,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the process ends with SIGSEGV"
+# workaround = "make the shape static"
+# diagnostic = ["Segmentation fault ... in get_layout", "expects no error(`x`) in layout"]
+# lookalike = ["Segmentation fault", "Segfault encountered"]
 # ///
 """A swizzled 128x64 block is tiled over a matrix. One block is sliced out, and asked for its shape.
 

@@ -5,6 +5,9 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the process ends with SIGABRT"
+# workaround = "pad the extents to powers of two"
+# diagnostic = ["Aborted ... in slice ... in slice_", "Aborted ... in slice ... in __getitem__"]
+# lookalike = ["Fatal Python error: Aborted", "Aborted (core dumped)"]
 # ///
 """slice_ takes the first column of Swizzle<3,4,3> over (rows,2):(2,1).
 

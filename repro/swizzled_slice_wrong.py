@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the offsets are 0, -2"
+# workaround = "pad the extents and strides to powers of two, so that no two modes share a bit"
 # ///
 """slice_ takes the first row of Swizzle<2,0,4> over (rows,2):(4,2). The swizzle moves no offset below 16.
 

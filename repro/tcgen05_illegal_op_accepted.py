@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "one of them compiles"
+# workaround = "hold the shape, types and options to the PTX manual's rules yourself"
 # ///
 """These options are bits of a descriptor, which ptxas can't check, so only the DSL can refuse them.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the second K block starts 4 columns on"
+# workaround = "use an 8-bit type for an A in tensor memory"
 # ///
 """For kind::mxf8f6f4, the PTX manual gives each element of A a byte in tensor memory.
 

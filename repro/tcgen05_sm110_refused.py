@@ -5,6 +5,10 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the operation says that it expects another arch"
+# diagnostic = [
+#   "expects arch to be one of ... but got *sm_101",
+#   "expects arch to be one of ... but got *sm_110",
+# ]
 # ///
 """The PTX manual gives sm_110a both. CUDA 12 calls it sm_101a. Control: a tf32 MMA for that target."""
 

@@ -4,6 +4,11 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "N = 24 with M = 128 is refused"
+# workaround = "round N up to a multiple of 16, or of 32 for two CTAs"
+# diagnostic = [
+#   "expects the N-mode to satisfy * <= N <= 256 and N % 16 == 0",
+#   "expects the N-mode to satisfy * <= N <= 256 and N % 32 == 0",
+# ]
 # ///
 """The PTX manual and the operation's own docstring give N in steps of 8 for one CTA, and of 16 for two.
 

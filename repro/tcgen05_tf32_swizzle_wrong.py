@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "it compiles, with the 64-byte swizzle in B's descriptor"
+# workaround = "give a transposed tf32 operand an extent that is a multiple of 32"
 # ///
 """The PTX manual allows a transposed 32-bit operand only under the 128-byte swizzle with 32-byte atoms.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the MMA is made"
+# workaround = "lay A out K-major"
 # ///
 """The PTX manual can transpose an operand only in shared memory. Control: a K-major A."""
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an element of Int32 tensors' 7 / 2 gives 3"
+# workaround = "convert the tensor to Float32 first, or divide element by element"
 # ///
 """`/` of integer scalars is a Float32, and a TensorSSA works element by element. It does compute Float32
 quotients, but keeps the operands' dtype, so whatever reads them next takes them for integers.

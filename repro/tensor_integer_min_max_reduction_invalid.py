@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: unsupported reduction type"
+# workaround = "reduce as Float32, if that holds the values exactly"
+# diagnostic = "unsupported reduction type * for kind"
 # ///
 """`reduce` lists MIN and MAX for any tensor, and picks the floats' operations whatever the type. With a
 partial profile the error comes later, from LLVM.

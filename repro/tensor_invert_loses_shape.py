@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: the mask's shape can't be broadcast"
+# workaround = "write the opposite comparison"
+# diagnostic = ["'ArithValue' object has no attribute 'shape'", "ValueError: cannot broadcast ("]
 # ///
 """Every other operator of a TensorSSA gives one of the same shape, so a mask can't be inverted for `where`.
 

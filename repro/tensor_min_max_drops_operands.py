@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "max of tensors of 1, 2 and 3 gives 2"
+# workaround = "nest calls of two tensors each"
 # ///
 """`cutlass.max(a, b, c, ...)` is documented as the maximum of all its arguments, and is so for scalars.
 

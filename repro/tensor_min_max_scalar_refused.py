@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: Unsupported DSL type: vector"
+# workaround = "make a tensor of the scalar, as with cute.zeros_like or cute.full_like"
+# diagnostic = "Unsupported DSL type: vector<"
 # ///
 """Every operator of a TensorSSA broadcasts a scalar, and the error itself says that it is a bug in the DSL.
 

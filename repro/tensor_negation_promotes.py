@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "-a of a tensor of 0.0 gives 0.0"
+# workaround = "negate element by element"
 # ///
 """Negation keeps its operand's type and flips a float's sign, as it does for scalars.
 

@@ -4,6 +4,11 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: 'vector.multi_reduction' op destination type"
+# workaround = "pass the profile 0"
+# diagnostic = [
+#   "'vector.multi_reduction' op destination type 'vector<",
+#   "_get_row_and_col_map ... list indices must be integers",
+# ]
 # ///
 """`reduce` documents that it keeps the modes marked None, and that a full reduction gives a scalar.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "element 0 of the slice [None, 1] gives 2"
+# workaround = "slice the tensor before loading it"
 # ///
 """In CuTe an index into a nested mode counts its first mode fastest. So do a slice of the tensor in memory,
 and the TensorSSA's own element [0, 1]. An MMA's accumulator has such modes.

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "a tensor of 2 as Boolean gives 0"
+# workaround = "compare the tensor with 0, or convert element by element"
 # ///
 """`Boolean` documents its conversion as a comparison with 0, and a TensorSSA works element by element. A
 float tensor is converted to an integer of one bit.

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "thread 64 starts at (0, 16) of a 16 x 16 tile"
+# workaround = "partition C with the MMA's own partition_C"
 # ///
 """Warps that differ only along K hold the same elements of C, as partition_C says. tv_layout_C_tiled
 has no mode for K, so make_tiled_copy_C lets their index run on along N, past the tile.

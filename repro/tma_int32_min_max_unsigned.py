@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "sm_90"
 # symptom = "min(5, -3) gives 5, and max(5, -3) gives -3"
+# workaround = "keep the values at 0 or above, or reduce a float type"
 # ///
 """A TMA reduction brings -3 from shared memory to a tensor that holds 5.
 

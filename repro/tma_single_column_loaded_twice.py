@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the second box starts at column 0"
+# workaround = "pad the tensor so that the extent is at least 2"
 # ///
 """A tile of 8 x 16 is loaded as two boxes of 8 x 8, from a static tensor of 8 x columns. The second box
 lies past the end, where TMA gives zeros.

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX has cp.async.bulk.tensor.1d for a box of 8 x 16"
+# workaround = "pad the tensor so that the extent is at least 2"
 # ///
 """TMA loads a box of 8 x 16 from a static tensor of rows x 64, and should fill the missing rows with zeros.
 

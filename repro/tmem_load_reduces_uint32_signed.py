@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the instruction ends in .s32"
+# workaround = "keep the values below 2**31, and reduce them as Int32"
 # ///
 """tcgen05.ld.red has a .u32 form, and 2^31 is the greater of 2^31 and 1 only there. Control: Int32."""
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "get_leading_dim gives mode 0"
+# workaround = "give a mode of extent 1 another stride than 1"
 # ///
 """The stride of a mode of extent 1 means nothing, and mark_layout_dynamic passes over it. get_leading_dim
 does not, so cute_tensor_like and convert_cute_tensor mark the wrong mode.

@@ -5,6 +5,13 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: std::bad_cast, or incompatible function arguments"
+# workaround = "use a constant below 2**63"
+# diagnostic = [
+#   "rejected one of its arguments: std::bad_cast",
+#   "RuntimeError: std::bad_cast",
+#   "get(): incompatible function arguments ... IntegerAttr",
+# ]
+# lookalike = ["std::bad_cast", "get(): incompatible function arguments"]
 # ///
 """It is a value of the type, which the other operators take from 4.6.1. The type's largest value is the usual
 start of a minimum.

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX converts from a signed integer"
+# workaround = "convert through Float32"
 # ///
 """200 must become 200.0, as it does for a scalar. The DSL sends both types of byte to its routine for Int8,
 which extends the sign.

@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "it sees another extent than 37"
+# workaround = "mark each tensor as the one that the function was compiled for"
 # ///
 """An unmarked tensor passes only its address, and an extent is read after that. A refusal would do.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 3, not 103"
+# workaround = "bind the name by a plain assignment, or in a flat tuple"
 # ///
 """Only a plain or a flat tuple's assignment makes a name known to the rewriter, so others are not carried.
 

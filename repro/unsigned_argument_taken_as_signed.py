@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "255 for a Uint8 becomes -1 as an Int64"
+# workaround = "wrap the argument in its type, as in cutlass.Uint8(255)"
 # ///
 """The parameter is a Uint8 either way.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX has redux.sync.max.s32 for Uint32"
+# workaround = "keep the values below 2**31, and compare them as Int32"
 # ///
 """Uint32 is among the types that the docstring lists for `max`.
 

@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX for sm_100a has add.rz.ftz.f32x2"
+# workaround = "pass vectorize=False"
 # ///
 """Vectorizing a loop must not change its values, and `+` rounds to nearest.
 

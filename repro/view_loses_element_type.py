@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an element is an Int8"
+# workaround = "take the view with local_tile, or convert each element to the unsigned type"
 # ///
 """A view that is rebuilt from the tensor's pointer is signed, so a byte of 200 is read as -56.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX has no vote.sync"
+# workaround = "call vote_ballot_sync, and test its bits"
 # ///
 """The result is then whatever an unwritten register holds. `vote_ballot_sync` takes such a mask.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 103 (1103 on 4.3), not 203"
+# workaround = "write an if statement"
 # ///
 """Each arm is moved into a function of its own, where `:=` binds a local.
 

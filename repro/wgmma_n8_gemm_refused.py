@@ -5,6 +5,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "an error: invalid layout of A/B/D"
+# workaround = "use N = 16"
+# diagnostic = "invalid layout of A/B/D"
 # ///
 """cute.gemm issues one e4m3 WGMMA into an accumulator from make_fragment_C. It is compiled, and not run.
 

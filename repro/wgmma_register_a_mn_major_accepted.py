@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "it compiles, to the same wgmma as a K-major A"
+# workaround = "lay A's registers out K-major, or keep A in shared memory"
 # ///
 """wgmma can transpose an operand only in shared memory, so an MN-major A in registers must be refused.
 

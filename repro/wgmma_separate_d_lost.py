@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX stores none of the wgmma's results, and D keeps what it held"
+# workaround = "copy C into D, and pass D as both"
 # ///
 """One warpgroup issues a bf16 m64n16k16 WGMMA, through cute.gemm and through cute.mma_atom_call (from 4.4).
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 0, not 10"
+# workaround = "put the else's statements after the loop"
 # ///
 """It is never traced.
 

@@ -4,6 +4,8 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "IR verification fails at scf.condition"
+# workaround = "compare the number with 0"
+# diagnostic = "'scf.condition' op operand #0 must be 1-bit signless integer"
 # ///
 """The number is not compared with zero first.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 2, not 1"
+# workaround = "keep side effects out of the condition"
 # ///
 """So its side effects happen once too often.
 

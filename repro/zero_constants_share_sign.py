@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "1 * -0.0 gives 0.0"
+# workaround = "use only one of the constants 0.0 and -0.0 in a block"
 # ///
 """The DSL keeps the constants of a block in a cache, whose keys are compared with Python's ==. An unrelated
 statement can't change what a product is.

@@ -1,8 +1,10 @@
 """The known bugs. Each is a script whose header says where it shows, and nothing else lists it."""
 
+import json
 import re
+import textwrap
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from cutecheck.base.errors import UnableError
 from cutecheck.base.targets import REQUIREMENTS
 
 HEADER = re.compile(r"^# /// cutecheck[ \t]*\n((?:(?:#.*|[ \t]*)\n)*?)# ///[ \t]*$", re.MULTILINE)
+WIDTH = 110  # of a header that we write
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Entry:
     symptom: str
     optional: dict[str, Any]  # the header's other fields
     dsl_as_written: str = ""  # a SpecifierSet prints its parts in another order
+    workaround: str = ""
+    diagnostic: tuple[str, ...] = ()  # pieces of error text, any of which points to this bug
+    lookalike: tuple[str, ...] = ()  # those that ordinary mistakes give too
+    no_tripwire: str = ""  # why a silent bug can't be seen in a user's code
 
     @property
     def name(self) -> str:
@@ -34,7 +41,11 @@ class Entry:
 
     def affects(self, release: str, cuda: str) -> bool:
         """A prerelease or a local build counts as the release that it leads to."""
-        return _within(release, self.dsl) and _within(cuda, self.cuda)
+        return self.is_in(release) and _within(cuda, self.cuda)
+
+    def is_in(self, release: str) -> bool:
+        """On some CUDA build of it."""
+        return _within(release, self.dsl)
 
 
 def read_ledger(folders: Iterable[Path]) -> dict[str, Entry]:
@@ -71,6 +82,14 @@ def read_entry(path: Path) -> Entry:
             pass
         raise refusal(name, f'must hold version specifiers, such as ">=4.6,<4.8", not {values!r}')
 
+    def texts(name: str) -> tuple[str, ...]:
+        """These fields came later, so any other value is an older script's own note."""
+        values = fields[name] if isinstance(fields.get(name), list) else [fields.get(name)]
+        if not all(isinstance(value, str) for value in values):
+            return ()
+        del fields[name]
+        return tuple(" ".join(value.split()) for value in values if value.strip())
+
     upstream = text("upstream") if fields.get("upstream", "") != "" else fields.pop("upstream", "")
     if upstream and not re.fullmatch(r"https?://\S+", upstream):
         raise refusal("upstream", f"must be an http or https link, not {upstream!r}")
@@ -79,7 +98,36 @@ def read_entry(path: Path) -> Entry:
     if gpu not in ("none", *REQUIREMENTS):
         raise refusal("gpu", f"must be one of none, {', '.join(REQUIREMENTS)}, not {gpu!r}")
     as_written = " or ".join(map(str.strip, written if isinstance(written, list) else [written]))
-    return Entry(path, title, upstream, dsl, cuda, gpu, text("symptom"), fields, as_written)
+    return Entry(
+        *(path, title, upstream, dsl, cuda, gpu, text("symptom"), fields, as_written),
+        workaround="; ".join(texts("workaround")),
+        diagnostic=texts("diagnostic"),
+        lookalike=texts("lookalike"),
+        no_tripwire="; ".join(texts("no_tripwire")),
+    )
+
+
+def header_lines(fields: Mapping[str, str | Sequence[str]]) -> list[str]:
+    """The header that `read_entry` reads as these fields, whatever characters they hold."""
+    lines = [line for name, value in fields.items() for line in _field_lines(name, value)]
+    return ["# /// cutecheck", *(f"# {line}" for line in lines), "# ///"]
+
+
+def _field_lines(name: str, value: str | Sequence[str]) -> list[str]:
+    spelled = _quoted(value) if isinstance(value, str) else f"[{', '.join(map(_quoted, value))}]"
+    if len(f"# {name} = {spelled}") <= WIDTH:
+        return [f"{name} = {spelled}"]
+    if not isinstance(value, str):
+        return [f"{name} = [", *(f"  {_quoted(one)}," for one in value), "]"]
+    # TOML joins a line that ends in a backslash to the next.
+    *first, last = textwrap.wrap(spelled[1:-1], WIDTH - 6, break_long_words=False, break_on_hyphens=False)
+    return [f'{name} = """\\', *(f"{line} \\" for line in first), f'{last}"""']
+
+
+def _quoted(text: str) -> str:
+    """As JSON does, but TOML spells a character beyond 16 bits whole, and has no lone surrogates."""
+    spelled = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)
+    return re.sub(r"[^ -~]", lambda found: f"\\U{ord(found[0]):08x}", spelled)
 
 
 def _read_header(path: Path) -> dict[str, Any]:
