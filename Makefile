@@ -2,6 +2,9 @@
 PYTHON ?= python3
 VENV := .venv/bin/python
 
+# A run starts hundreds of interpreters, and each would compile the same sources again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint mutants speed docs reach .venv
 
 run: .venv

@@ -1,4 +1,4 @@
-"""Run a ledger's script in a fresh interpreter, and learn whether its exit status is its own."""
+"""Run a ledger's script in a process of its own, and learn whether its exit status is its own."""
 
 import re
 import sys
@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cutecheck.host.isolate import Ending, run_isolated
+from cutecheck.host.warm import WarmPython
+from cutecheck.run.sanitizer.attach import is_attached
 
 # An uncaught error exits 1, and so do LLVM's fatal errors. Either would read as "the bug shows".
 LAUNCHER = """
 import gc, os, runpy, sys, traceback
-receipt, script, launcher = sys.argv[1], sys.argv[2], os.getpid()
+script, receipt, launcher = sys.argv[1], sys.argv[2], os.getpid()
 sys.argv, sys.path[0] = [script], os.path.dirname(script)
 gc.set_threshold(50_000)  # or much of the time goes to walking through the DSL as it is imported
 try:
@@ -35,6 +37,8 @@ VERDICTS = {
     125: re.compile(r"CANNOT TELL\b|OTHER SYMPTOM\b"),
 }
 
+_python = WarmPython()
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -46,7 +50,10 @@ class Answer:
 def run_script(script: Path, folder: Path) -> Answer:
     """It has the time limit of the test that runs it."""
     receipt = folder / ".ended-by-itself"
-    ending = run_isolated([sys.executable, "-c", LAUNCHER, receipt, script], timeout=None, cwd=folder)
+    if is_attached():  # the sanitizer is proved to follow a new program, not a fork
+        ending = run_isolated([sys.executable, "-c", LAUNCHER, script, receipt], timeout=None, cwd=folder)
+    else:
+        ending = _python.run(script, [receipt], timeout=None, launcher=LAUNCHER)
     said = (ending.stdout.strip() or ending.stderr.strip() or "it printed nothing").splitlines()[-1]
     verdict = VERDICTS.get(ending.status)
     return Answer(ending, said, bool(verdict and (receipt.exists() or verdict.match(said))))
