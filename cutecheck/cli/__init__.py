@@ -15,7 +15,19 @@ from cutecheck import __version__
 from cutecheck.base.errors import EXIT_UNABLE, UnableError
 from cutecheck.host.gpu import TARGET_VARIABLE
 
-COMMANDS = ("run", "show", "bench", "matrix", "bisect", "compare", "nightly", "repro", "hunt")
+COMMANDS = (
+    "run",
+    "show",
+    "bench",
+    "matrix",
+    "bisect",
+    "compare",
+    "nightly",
+    "repro",
+    "hunt",
+    "scan",
+    "environments",
+)
 TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")
 
 

@@ -13,13 +13,13 @@ import venv
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
 from packaging.version import Version
 
 from cutecheck.base import paths
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder, write_atomically
 from cutecheck.host.isolate import describe_status, run_isolated
+from cutecheck.releases import shelf
 from cutecheck.releases.index import yank_warnings
 from cutecheck.releases.install import ROOT, fingerprint, install_dsl, install_missing
 from cutecheck.releases.names import Build, Indexed, Installed, file_name
@@ -98,9 +98,10 @@ def prepare(build: Build) -> Environment:
     """Make the build's environment, or bring the kept one up to date."""
     owner = repr((sys.prefix, sys.version, paths.PACKAGE, str(build)))
     name = f"{file_name(build)}-{hashlib.sha256(owner.encode()).hexdigest()[:12]}"
-    environment = Environment(build, writable_folder(paths.cache_home() / "environments") / name)
-    with FileLock(f"{environment.root}.lock", timeout=LOCK_SECONDS):
-        stamp, wanted = environment.root / "made-from", fingerprint(build).encode()
+    environment = Environment(build, writable_folder(shelf.folder()) / name)
+    with shelf.changing(environment.root, LOCK_SECONDS):
+        shelf.hold(environment.root)
+        stamp, wanted = environment.root / shelf.STAMP, fingerprint(build).encode()
         if not (stamp.is_file() and stamp.read_bytes() == wanted and environment.python.exists()):
             _create(environment)
             write_atomically(stamp, wanted)

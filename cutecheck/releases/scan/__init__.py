@@ -1,0 +1,1 @@
+"""`cutecheck scan`: the DSL names in a project's source, held against releases."""
