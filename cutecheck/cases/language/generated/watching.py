@@ -58,6 +58,8 @@ def _watched(kind: str, function: Callable[..., Any], *arguments: Any) -> Any:
     for each in operands:
         if any(map(is_present, _bugs_of_value(kind, each.scalar_type, each.value, common))):
             raise UndefinedError(f"{kind} of {each} meets a known bug")
+    if _may_negate_lowest(kind, as_numeric(result)) and is_present("int16_negation_does_not_wrap"):
+        raise UndefinedError(f"{kind} gives {result}, which meets a known bug")
     # A GPU fuses a product, or a division by a power of two, with a later sum. So they must be exact.
     if kind in ("*", "/") and common.is_float:
         x, y = (common.convert(each.value) for each in operands)
@@ -75,6 +77,12 @@ def _bugs_of_value(kind: str, dtype: Type, value: Number, common: Type) -> Itera
         yield "abs_of_unsigned_negates"
     if common is BFLOAT16 and common.convert(FLOAT32.convert(value)) != common.convert(value):
         yield "integer_to_bfloat16_rounds_twice"
+
+
+def _may_negate_lowest(kind: str, result: Any) -> bool:
+    """The compiler makes a negation of `0 - x`, `x * -1` and `~x + 1` too, and moves it across a cast."""
+    is_16_bits = result.scalar_type.name in ("Int16", "Uint16")
+    return is_16_bits and abs(result.value) == 2**15 and kind in ("-", "abs", "*", "+", "~", "convert")
 
 
 def _is_exact(kind: str, x: Number, y: Number, result: Number) -> bool:
@@ -122,6 +130,12 @@ def _has_conditional_in_target(node: ast.AST) -> bool:
     return isinstance(node, ast.Assign) and any(_has(ast.IfExp, target) for target in node.targets)
 
 
+def _has_field_after_item_in_region(node: ast.AST) -> bool:
+    inside = ast.walk(node) if isinstance(node, ast.If | ast.For | ast.While) else ()
+    targets = [x.elts for x in inside if isinstance(x, ast.Tuple) and isinstance(x.ctx, ast.Store)]
+    return any(list(map(type, pair)) == [ast.Subscript, ast.Attribute] for pair in targets)
+
+
 def _has_conditional_in_nested_scopes(node: ast.AST) -> bool:
     """The rewriter forgets a comprehension's variable once it has met another comprehension inside."""
     return isinstance(node, ast.ListComp) and _has(ast.ListComp, node.elt) and _has(ast.IfExp, node.elt)
@@ -141,5 +155,6 @@ KNOWN_FORMS: dict[str, Callable[[ast.AST], bool]] = {
     "while_test_runs_once_more": _has_effect_in_while_test,
     "lone_list_taken_for_results": _has_elif_with_lone_list,
     "conditional_expression_in_target_refused": _has_conditional_in_target,
+    "field_after_item_not_carried": _has_field_after_item_in_region,
     "conditional_expression_reads_outer_name": _has_conditional_in_nested_scopes,
 }
