@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the result is 100, not 1"
+# workaround = "put the field before the item, or give each its own statement"
 # ///
 """After a target such as `items[0]`, the rewriter takes the statement's other targets as read, not written.
 

@@ -4,6 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "Int32(-x) of an Int16 becomes the same machine code as -Int32(x)"
+# workaround = "widen before you negate, if 32768 will do, or keep -32768 out of an Int16"
 # ///
 """Integers wrap, so -x is -32768 again, as it is on the host and when it is stored as an Int16.
 

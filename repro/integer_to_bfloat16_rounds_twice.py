@@ -9,6 +9,9 @@
 """2**24 + 2**16 + 1 lies just above the middle of two BFloat16 values, so the upper one is the nearest, which
 PTX's cvt.rn.bf16.s32 gives too. The DSL first rounds it to Float32, onto the middle, and then down.
 
+From 4.6 only the host and targets before sm_90 do so, since they lack that instruction. There a cast through
+Float64 is rounded twice too, as the compiler skips that step, though a Float64 from memory is rounded once.
+
 It runs on the host. Control: the next integer, which Float32 holds.
 """
 

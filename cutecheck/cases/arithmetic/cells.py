@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from cutecheck.cases.arithmetic.flaws import CAUSES, UNSURE_FOR_BFLOAT16, Flawed, RefusalError
+from cutecheck.base.targets import Capability
+from cutecheck.cases.arithmetic.flaws import CAUSES, HOST, UNDO_EACH_OTHER, Flawed, RefusalError
 from cutecheck.check.claim import ExpectedBug, Part
 from cutecheck.oracle.scalars.columns import Column
 from cutecheck.oracle.scalars.edges import edges
@@ -63,7 +64,7 @@ class Plan:
     cell: Cell
     rows: Sequence[Row]
     division: Division
-    on_host: bool
+    capability: Capability  # of the target, or HOST
 
     @cached_property
     def operands(self) -> list[Given]:
@@ -88,10 +89,13 @@ class Plan:
         """For each set of the bugs that it comes near. The empty one's is right."""
         if self.cell.refusal == "required":
             return {}
-        right = self.outcome(language := Flawed(self.division))
-        near = sorted(language.met)
-        sets = [some for count in range(len(near)) for some in itertools.combinations(near, count + 1)]
-        return {(): right} | {some: self.outcome(Flawed(self.division, some)) for some in sets}
+        outcomes: dict[tuple[str, ...], Given | RefusalError] = {}
+        waiting: list[tuple[str, ...]] = [()]
+        while waiting:  # one bug may lead to another
+            if (some := waiting.pop(0)) not in outcomes:
+                outcomes[some] = self.outcome(language := Flawed(self.division, self.capability, some))
+                waiting += [tuple(sorted({*some, bug})) for bug in sorted(language.met)]
+        return outcomes
 
     @property
     def right(self) -> Any:
@@ -126,23 +130,24 @@ class Plan:
         if fault := cell_fault(self.operands, got, self.right, self.slack):
             causes = next((some for some, outcome in self.outcomes.items() if self.is_like(got, outcome)), ())
             fault += "".join(f", as if {CAUSES[bug]}" for bug in causes)
-        is_sure = "BFloat16" not in self.cell.source or (self.on_host and self.cell.source.count("(") == 1)
-        expected = [bug for bug in self.bugs if is_sure or bug in causes or bug not in UNSURE_FOR_BFLOAT16]
+        expected = self.bugs
+        if any(UNDO_EACH_OTHER.issubset(some) for some in self.outcomes):
+            expected = sorted(set(expected) - UNDO_EACH_OTHER | UNDO_EACH_OTHER.intersection(causes))
         return Part(self.cell.name, fault, [ExpectedBug(bug, re.escape(CAUSES[bug])) for bug in expected])
 
 
-def planned(cell: Cell, division: Division, on_host: bool) -> Plan:
+def planned(cell: Cell, division: Division, capability: Capability) -> Plan:
     pools = [_pool(x, cell) for x in cell.arguments]
     if not cell.is_elementwise:
         columns = map(_drawn, cell.arguments, pools, "abc")
-        return _sifted(Plan(cell, list(zip(*columns, strict=True)), division, on_host))
+        return _sifted(Plan(cell, list(zip(*columns, strict=True)), division, capability))
     scalars = replace(cell, arguments=tuple(replace(x, shape=None) for x in cell.arguments))
-    plan = _sifted(Plan(scalars, list(itertools.product(*pools)), division, on_host))
+    plan = _sifted(Plan(scalars, list(itertools.product(*pools)), division, capability))
     if plan.rows and cell.traces and len(groups := rows_by_constants(plan.operands)) > cell.traces:
         is_folded = all(x.form in KNOWN_WHILE_TRACING for x in cell.arguments) and len(pools) > 1
         chosen = random.Random(cell.name).sample(groups, cell.traces) if is_folded else groups[: cell.traces]
-        plan = Plan(scalars, [plan.rows[row] for group in chosen for row in group], division, on_host)
-    return plan if scalars == cell else Plan(cell, _in_lanes(cell.arguments, plan.rows), division, on_host)
+        plan = Plan(scalars, [plan.rows[row] for group in chosen for row in group], division, capability)
+    return plan if scalars == cell else Plan(cell, _in_lanes(cell.arguments, plan.rows), division, capability)
 
 
 def _pool(argument: Argument, cell: Cell) -> Sequence[Number]:
@@ -164,7 +169,7 @@ def _sifted(plan: Plan) -> Plan:
     """Without the rows that have no one right result."""
     results = [outcome for outcome in plan.outcomes.values() if isinstance(outcome, Given)]
     unfit = {row for result in results for row in _rows_where(result, lambda x: x is None)}
-    if plan.on_host and "BFloat16" in plan.cell.name:  # some CPUs flush its subnormals as they convert
+    if plan.capability == HOST and "BFloat16" in plan.cell.name:  # some CPUs flush its subnormals
         for given in [*plan.operands, *results]:
             unfit |= _rows_where(given, lambda x: isinstance(x, float) and 0 < abs(x) <= SMALLEST_NORMAL)
         if "//" in plan.cell.source:  # the quotient before it is floored would be one

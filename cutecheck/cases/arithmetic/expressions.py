@@ -29,6 +29,13 @@ def unary_cells(form: str) -> Iterator[Cell]:
         yield from (Cell(source, (argument,)) for source in sources)
 
 
+def widened_cells() -> Iterator[Cell]:
+    """A GPU's registers have 32 bits, so a narrower result can be right as stored, and wrong as used."""
+    for name in ("Int8", "Int16", "Uint8", "Uint16"):
+        yield from (Cell(f"Int32({source})", (Argument(name),)) for source in ("-a", "abs(a)", "~a"))
+        yield from (Cell(f"Int32(a {symbol} b)", (Argument(name),) * 2) for symbol in ("+", "-", "*", "<<"))
+
+
 def builtin_cells() -> Iterator[Cell]:
     for name, own in TYPES.items():
         whole, few = Argument(name), Argument(name, values=edges(own)[:5])
@@ -91,6 +98,7 @@ EXPRESSION_TABLES = [
         Table(None, f"{name}.unary", "operators", partial(unary_cells, form))
         for name, form in {"run_time": "run-time", "folded": "constant", "tensor": "tensor"}.items()
     ),
+    Table(None, "widened", "operators", widened_cells),
     Table(None, "builtins", "operators", builtin_cells),
     Table(None, "loaded", "operators", load_cells),
     Table(None, "signed_zeros", "operators", signed_zero_cells),

@@ -7,19 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from cutecheck.base.targets import Capability
 from cutecheck.cases.arithmetic.limits import is_before
 from cutecheck.oracle.scalars.columns import Column, Language, each_element
 from cutecheck.oracle.scalars.operators import Division
-from cutecheck.oracle.scalars.shapes import leaves
+from cutecheck.oracle.scalars.shapes import leaves, size
 from cutecheck.oracle.scalars.types import BOOLEAN, FLOAT32, INT32, INT64, TYPES, Type, UndefinedError
 
-BFLOAT16, UINT64 = TYPES["BFloat16"], TYPES["Uint64"]
+BFLOAT16, INT16, UINT64 = TYPES["BFloat16"], TYPES["Int16"], TYPES["Uint64"]
+HOST = (0, 0)  # in the place of a target's capability
 
 # By the name of its script in repro/: how a failure names the cause.
 CAUSES = {
     "abs_of_unsigned_negates": "abs took an unsigned value as signed",
     "bfloat16_with_int16_is_float16": "BFloat16 and a 16-bit integer were promoted to Float16",
     "boolean_with_python_bool_is_int32": "a Python bool were no Boolean",
+    "int16_negation_does_not_wrap": "a negated Int16 were widened before it wrapped",
+    "int8_to_bf16_sm80_rejected": "the last of an odd number of bytes took an instruction of sm_90",
     "integer_cast_chain_skips_rounding": "an integer went straight to the narrower of two floats",
     "integer_to_bfloat16_rounds_twice": "an integer were rounded to Float32 on its way to BFloat16",
     "min_max_of_unsigned_constant_signed": "min and max compared as signed after an unsigned constant",
@@ -39,8 +43,8 @@ CAUSES = {
     "uint8_vector_to_bf16_signed": "a vector of Uint8 became BFloat16 as one of Int8",
     "zero_constants_share_sign": "0.0 and -0.0 were one constant",
 }
-# On the way to BFloat16 each of these can undo the other, and the target decides which does.
-UNSURE_FOR_BFLOAT16 = ("integer_cast_chain_skips_rounding", "integer_to_bfloat16_rounds_twice")
+# Where a cell comes near both, the second can undo the first.
+UNDO_EACH_OTHER = {"integer_cast_chain_skips_rounding", "integer_to_bfloat16_rounds_twice"}
 
 
 class RefusalError(Exception):
@@ -50,11 +54,12 @@ class RefusalError(Exception):
 class Flawed(Language):
     """The language with the `active` bugs. It notes in `met` each bug that an expression comes near."""
 
-    def __init__(self, division: Division, active: Collection[str] = ()) -> None:
+    def __init__(self, division: Division, capability: Capability, active: Collection[str] = ()) -> None:
         super().__init__(division)
-        self.active, self.met = active, set[str]()
+        self.capability, self.active, self.met = capability, active, set[str]()
         self.has_literal = False
         self.last_cast: tuple[Column, Column] | None = None  # from an integer to a float
+        self.last_negation: Column | None = None  # of an Int16 in a kernel
         self.first_zeros: dict[Type, float] = {}
 
     def has(self, bug: str) -> bool:
@@ -85,8 +90,11 @@ class Flawed(Language):
         was_integer = (
             self.last_cast and self.last_cast[1] is a and target.is_float and target.width < own.width
         )
-        if self.last_cast and was_integer and self.has("integer_cast_chain_skips_rounding"):
-            return self.to(self.last_cast[0], target)
+        if self.last_cast and was_integer:
+            # To skip an exact cast is right, but the one that is left may have a bug.
+            integer = self.last_cast[0]
+            if integer.type.width <= own.precision or self.has("integer_cast_chain_skips_rounding"):
+                return super().to(self.rounded_early(integer, target, self.capability < (9, 0)), target)
         result = super().to(self.misread(a, target) if is_integer else a, target)
         self.last_cast = (a, result) if is_integer and target.is_float else None
         if (
@@ -106,11 +114,19 @@ class Flawed(Language):
         widens_to_unsigned = own.signed and not target.signed and target.width > own.width
         if widens_to_unsigned and self.has("signed_to_unsigned_zero_extends"):
             return plain.to(a, TYPES[f"Uint{own.width}"])
-        if own.width > 16 and target is BFLOAT16 and self.has("integer_to_bfloat16_rounds_twice"):
-            return plain.to(a, FLOAT32)
+        if a is self.last_negation and target.width > 16 and self.has("int16_negation_does_not_wrap"):
+            return Column(INT32, each_element(lambda x: -x if x == INT16.lowest else x, a), a.shape)
+        is_odd_bytes = a.shape and own.width == 8 and size(a.shape) % 2
+        if is_odd_bytes and target is BFLOAT16 and HOST < self.capability < (9, 0):
+            self.refuse("int8_to_bf16_sm80_rejected", r"cvt with \.bf16\.s8")
         if a.shape and own.name == "Uint8" and target is BFLOAT16 and self.has("uint8_vector_to_bf16_signed"):
             return _as_signed(a)
-        return a
+        return self.rounded_early(a, target, self.capability < (9, 0) or is_before("4.6"))
+
+    def rounded_early(self, a: Column, target: Type, lacks_the_cast: bool) -> Column:
+        """sm_90 brought an instruction from an integer to BFloat16, and the DSL asks for it from 4.6."""
+        is_near = lacks_the_cast and a.type.width > 16 and target is BFLOAT16
+        return Language().to(a, FLOAT32) if is_near and self.has("integer_to_bfloat16_rounds_twice") else a
 
     def emitted(self, a: Column) -> Column:
         if a.is_constant and a.type.is_float and (zeros := [x for x in a.values.flat if x == 0]):
@@ -178,7 +194,10 @@ class Flawed(Language):
         if symbol == "~" and a.is_constant:  # it is never folded
             result = self.emitted(super().unary(symbol, a))
             return self.large_refused_before_4_6_1(result, a)
-        return super().unary(symbol, a)
+        result = super().unary(symbol, a)
+        if symbol != "~" and a.type is INT16 and not a.is_constant and self.capability != HOST:
+            self.last_negation = result
+        return result
 
     def extreme(self, symbol: str, columns: Sequence[Column]) -> Column:
         tensors = sum(bool(column.shape) for column in columns)

@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any
 
 from cutecheck.base.errors import UnableError
+from cutecheck.base.targets import parse_target
 from cutecheck.cases.arithmetic.cells import Cell, Plan, planned
 from cutecheck.cases.arithmetic.exporting import cells_script
+from cutecheck.cases.arithmetic.flaws import HOST
 from cutecheck.cases.arithmetic.limits import fits_host, for_this_release
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
@@ -71,7 +73,8 @@ class CellsCheck(Check):
         return [cell for cell in cells if self.depth != "host" or fits_host(cell)]
 
     def plan(self, cell: Cell) -> Plan:
-        return planned(cell, self.case.division, self.depth == "host")
+        target = parse_target(machine().target_for(self.case.needs))
+        return planned(cell, self.case.division, HOST if self.depth == "host" else target.capability)
 
     def attempt(self, workbench: Workbench) -> Evidence:
         cells = self.cells()

@@ -1,5 +1,6 @@
 """The tables' reference, how a known bug excuses a cell, what the default run touches, and the scripts."""
 
+import contextlib
 import itertools
 
 import pytest
@@ -9,7 +10,7 @@ from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import LEDGER
 from cutecheck.cases.arithmetic.casts import NARROW_CASES
 from cutecheck.cases.arithmetic.cells import Argument, Cell, Plan
-from cutecheck.cases.arithmetic.flaws import CAUSES
+from cutecheck.cases.arithmetic.flaws import CAUSES, HOST
 from cutecheck.cases.arithmetic.operators import FORMS, OPERATOR_TABLES
 from cutecheck.cases.arithmetic.rounding import RoundingCheck
 from cutecheck.cases.arithmetic.sweeps import SweepCheck
@@ -37,8 +38,8 @@ def script_of(case, kind, data=None):
     return script_for(case.check(kind), data)
 
 
-def plan_of(source, arguments, *rows):
-    return Plan(Cell(source, arguments), rows, "legacy", on_host=True)
+def plan_of(source, arguments, *rows, capability=HOST):
+    return Plan(Cell(source, arguments), rows, "legacy", capability)
 
 
 @pytest.mark.parametrize(
@@ -70,6 +71,25 @@ def test_a_known_bug_excuses_only_the_values_of_its_model():
         verdict(2**32 + 9, 12)
     with pytest.raises(CheckError, match="FIXED"):
         verdict(9, 11)
+
+
+@pytest.mark.parametrize(
+    ("source", "dtype", "number", "got", "excused_on"),
+    [
+        ("a.to(BFloat16)", "Int32", 1077936129, 2.0**30, [HOST, (8, 0), (8, 9)]),
+        ("a.to(Float64).to(BFloat16)", "Int32", 1077936129, 2.0**30, [HOST, (8, 0), (8, 9)]),
+        ("a.to(Float64).to(BFloat16)", "Uint64", 1077936129, 2.0**30, [HOST, (8, 0), (8, 9)]),
+        ("a.to(BFloat16)", "Float64", 1077936129.0, 2.0**30, []),
+        ("Int32(-a)", "Int16", -32768, 32768, [(8, 0), (8, 9), (9, 0)]),
+    ],
+)
+def test_a_bug_is_excused_only_on_the_targets_that_have_it(source, dtype, number, got, excused_on):
+    def is_excused(capability):
+        plan = plan_of(source, (Argument(dtype),), (number,), capability=capability)
+        with contextlib.suppress(CheckError):
+            return bool(settle([plan.judge(plan.right._replace(rows=[got]))], lambda _: True))
+
+    assert list(filter(is_excused, [HOST, (8, 0), (8, 9), (9, 0)])) == excused_on
 
 
 def test_every_model_has_its_script():
