@@ -1,17 +1,16 @@
-import gc
 import os
 from zlib import crc32
 
 import pytest
 
+from cutecheck.host.tuning import tune_for_compiling
 from cutecheck.run.internals import print_ids_unchanged
 from cutecheck.run.supervisor.settings import HELP
 
 # The workers already use every core, and numpy's own threads would fight them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-# The usual threshold has Python walk through all of torch and the DSL many times as they are imported.
-gc.set_threshold(50_000)
+tune_for_compiling()
 
 # With the first nothing is compiled, and with the second a kernel takes its tensors in another way.
 for setting in ("CUTE_DSL_DRYRUN", "CUTE_DSL_ENABLE_TVM_FFI"):

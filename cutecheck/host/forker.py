@@ -33,8 +33,9 @@ def why_it_cannot_fork(packages: list[str]) -> str:
             importlib.import_module(package)
     except Exception as error:
         return f"{package} can't be imported: {error}"
-    gc.freeze()
-    gc.enable()
+    finally:
+        gc.freeze()
+        gc.enable()
     if has_started_cuda():
         return "the imports start CUDA"
     if threading.active_count() > 1:
