@@ -69,8 +69,9 @@ def build(
 
 def _compile(kernel: Any, signature: tuple[TensorSpec, ...], target: str, export: bool) -> Built:
     gc.collect(1)  # the last compile's cycles hold megabytes of native memory, which Python does not count
+    flags = {} if machine().card else dsl.without_host_code()
     with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
-        compiled, ptx = compile_kernel(kernel, signature, dsl.spelled_target(target), folder)
+        compiled, ptx = compile_kernel(kernel, signature, dsl.spelled_target(target), folder, **flags)
         usage = _resource_usage(next(Path(folder).glob("*.cubin")))
     resources = KernelResult(target, hashlib.sha256(ptx.encode()).hexdigest(), *usage)
     if export and machine().stands_in_for:
