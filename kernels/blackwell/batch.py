@@ -3,6 +3,8 @@
 A variant's `issue` gives its instruction constants alone, so that every operand can be read from the PTX.
 """
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +12,18 @@ import cutlass
 import cutlass.cute as cute
 
 from kernels.compat.blackwell import address_space
+
+MADE_IN_BATCH: ContextVar[dict[Any, Any] | None] = ContextVar("made", default=None)
+
+
+def once_a_batch(make: Callable[..., Any], *arguments: Any) -> Any:
+    """Variants share what they would make alike, as tracing it is slow. Not for use under an `if`."""
+    made, key = MADE_IN_BATCH.get(), (make, arguments)
+    if made is None:
+        return make(*arguments)
+    if key not in made:
+        made[key] = make(*arguments)
+    return made[key]
 
 
 def fixed_pointer(dtype: Any, address: int, space: str) -> cute.Pointer:
@@ -42,6 +56,10 @@ class Batch:
 
     def issue_all(self, mWords: cute.Tensor) -> None:
         """Not jitted, since the DSL warns of so long a static loop."""
-        for variant in self.variants:
-            variant.issue(mWords)
-            cute.arch.sync_threads()  # in the PTX, it marks where a variant ends
+        outside = MADE_IN_BATCH.set({})
+        try:
+            for variant in self.variants:
+                variant.issue(mWords)
+                cute.arch.sync_threads()  # in the PTX, it marks where a variant ends
+        finally:
+            MADE_IN_BATCH.reset(outside)

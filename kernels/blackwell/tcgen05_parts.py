@@ -2,12 +2,13 @@
 
 import inspect
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cutlass
 import cutlass.cute as cute
 from cutlass.cute.nvgpu import tcgen05, warp
 
+from kernels.blackwell.batch import once_a_batch
 from kernels.compat.blackwell import blackwell_type, tcgen05_major
 
 
@@ -20,6 +21,23 @@ def smem_atom(dtype: Any, major: str, swizzle: str, sparse: bool = False) -> Any
     mode = "INTER" if swizzle == "none" else "SW" + swizzle.replace("B", "", 1)
     make = tcgen05.make_sparse_smem_layout_atom if sparse else tcgen05.make_smem_layout_atom
     return make(tcgen05.SmemLayoutAtomKind[f"{major.upper()}_{mode}"], dtype)
+
+
+class SmemTile(NamedTuple):
+    dtype: Any
+    major: str
+    swizzle: str
+    sparse: bool
+    shape: Any
+
+    def layout(self) -> Any:
+        atom = once_a_batch(smem_atom, self.dtype, self.major, self.swizzle, self.sparse)
+        return tcgen05.tile_to_mma_shape(atom, self.shape, order=(1, 2) if self.major == "k" else (2, 1))
+
+    def at(self, start: cute.Pointer) -> cute.Tensor:
+        layout = self.layout()
+        dtype = cute.get_sparse_elem_type(2, 1, self.dtype) if self.sparse else self.dtype
+        return cute.make_tensor(cute.recast_ptr(start, layout.inner, dtype), layout.outer)
 
 
 @dataclass(frozen=True)
@@ -56,16 +74,8 @@ class Tcgen05Op:
         dtype = blackwell_type(self.types[operand])
         return cutlass.Uint8 if dtype.width < 8 and "MXF4" not in self.name else dtype
 
-    def tile(self, operand: int, swizzle: str, blocks: int) -> Any:
+    def tile(self, operand: int, swizzle: str, blocks: int) -> SmemTile:
         """One CTA's A (0) or B (1), as ((rows, K), 1, blocks)."""
-        sparse = self.is_sparse and operand == 0
-        atom = smem_atom(self.stored_type(operand), self.majors[operand], swizzle, sparse)
         shape = ((self.shape[operand] // self.ctas, self.shape[2]), 1, blocks)
-        return tcgen05.tile_to_mma_shape(atom, shape, order=(1, 2) if self.majors[operand] == "k" else (2, 1))
-
-    def descriptors(self, mma: cute.TiledMma, operand: int, start: cute.Pointer, tile: Any) -> cute.Tensor:
-        dtype = self.stored_type(operand)
-        if self.is_sparse and operand == 0:
-            dtype = cute.get_sparse_elem_type(2, 1, dtype)
-        shared = cute.make_tensor(cute.recast_ptr(start, tile.inner, dtype), tile.outer)
-        return (mma.make_fragment_B if operand else mma.make_fragment_A)(shared)
+        sparse = self.is_sparse and operand == 0
+        return SmemTile(self.stored_type(operand), self.majors[operand], swizzle, sparse, shape)
