@@ -25,6 +25,7 @@ from cutecheck.standalone.as_ptx import loaded_as_ptx
 from cutecheck.standalone.cells import evaluate_cells, run_in_kernel, run_on_host
 
 CELLS_A_COMPILE = 200
+TENSOR_CELLS_A_KERNEL = 50  # the time of a kernel's compile grows faster than its length
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,9 @@ class CellsCheck(Check):
         if not cells:
             raise NotTriedError(f"DSL {release().version} has none of these operations")
         shared = [cell for cell in cells if not cell.is_alone]
-        batches = [shared[at : at + CELLS_A_COMPILE] for at in range(0, len(shared), CELLS_A_COMPILE)]
+        is_long = self.depth == "run" and all(any(x.shape for x in cell.arguments) for cell in shared)
+        size = TENSOR_CELLS_A_KERNEL if is_long else CELLS_A_COMPILE
+        batches = [shared[at : at + size] for at in range(0, len(shared), size)]
         compared, parts = 0, []
         for batch in [*batches, *([cell] for cell in cells if cell.is_alone)]:
             for cell, answer in zip(batch, self.answers(batch), strict=True):
