@@ -24,6 +24,7 @@ ON_NUMBERS: dict[str, Callable[..., int]] = {
 }
 
 
+@cache
 def type_bits(dtype: str) -> int:
     """
     >>> type_bits("bf16x2"), type_bits("pred")
@@ -38,11 +39,8 @@ def as_integer(dtype: str, value: int) -> int:
     >>> as_integer("s8", 0x1FF), as_integer("u8", -1)
     (-1, 255)
     """
-    size = 1 << _bits(dtype)
+    size = 1 << type_bits(dtype)
     return (value + size // 2) % size - size // 2 if dtype[0] == "s" else value % size
-
-
-_bits = cache(type_bits)
 
 
 def permuted_bytes(low: int, high: int, selector: int) -> int:

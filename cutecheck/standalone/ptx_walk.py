@@ -75,11 +75,7 @@ class Walk:
         if opcode == "result":
             self.results[operands[0]] = self.value(operands[1])
             return
-        split = has_result(opcode, operands)
-        targets = re.findall(r"[%\w$]+", operands[0]) if split else []
-        words = [
-            word for x in operands[split:] for word in (re.findall(r"[^{},\s]+", x) if x[0] == "{" else [x])
-        ]
+        targets, words = written_and_read(opcode, *operands)
         values = [self.given[words[0]]] if opcode == "port" else [self.value(word) for word in words]
         if opcode == "port" or opcode.startswith(("mov.", "cvta.")):
             results = moved(opcode, values, len(targets))
@@ -102,6 +98,13 @@ class Walk:
         if acts:
             self.log.append((opcode, values))
         return [self.hashed(opcode, values, acts and len(self.log), x) % 2**bits for x in range(count)]
+
+
+@cache
+def written_and_read(opcode: str, *operands: str) -> tuple[list[str], list[str]]:
+    split = has_result(opcode, list(operands))
+    read = [re.findall(r"[^{},\s]+", x) if x[0] == "{" else [x] for x in operands[split:]]
+    return re.findall(r"[%\w$]+", operands[0]) if split else [], [word for some in read for word in some]
 
 
 def moved(opcode: str, values: list[int], count: int) -> list[int]:

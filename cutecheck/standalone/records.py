@@ -64,7 +64,8 @@ def threads_fault(call: Call, threads: Sequence[tuple[Any, Any]], records: bytes
     """What is wrong, or nothing."""
     faults = []
     for thread, (inputs, right) in enumerate(threads):
-        if fault := record_fault(call, inputs, right, records[thread * RECORD_BYTES :][:RECORD_BYTES]):
+        record = records[thread * RECORD_BYTES : (thread + 1) * RECORD_BYTES]
+        if fault := record_fault(call, inputs, right, record):
             faults.append(f"in thread {thread}, given {list(inputs)}, {fault}")
     return f"{faults[0]} ({len(faults)} of {len(threads)} threads are wrong)" if faults else ""
 

@@ -22,10 +22,14 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 def ulp(dtype: str, value: float | Fraction) -> Fraction:
-    own, size = FORMATS[dtype], abs(Fraction(value))
-    exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    exponent = exponent - (size < Fraction(2) ** exponent) if size else own.min_exponent
-    return Fraction(2) ** (max(exponent, own.min_exponent) - own.fraction_bits)
+    return Fraction(2) ** _last_place(dtype, *abs(Fraction(value)).as_integer_ratio())
+
+
+def _last_place(dtype: str, numerator: int, denominator: int) -> int:
+    """The exponent of an ulp. This and `rounded` work in integers, since a Fraction is slow."""
+    own, exponent = FORMATS[dtype], numerator.bit_length() - denominator.bit_length()
+    exponent -= numerator << max(-exponent, 0) < denominator << max(exponent, 0)
+    return max(exponent if numerator else own.min_exponent, own.min_exponent) - own.fraction_bits
 
 
 def rounded(dtype: str, value: float | Fraction, mode: str = "rn") -> float:
@@ -35,11 +39,14 @@ def rounded(dtype: str, value: float | Fraction, mode: str = "rn") -> float:
     """
     if value == 0 or (isinstance(value, float) and not math.isfinite(value)):
         return float(value)
-    sign, step = -1 if value < 0 else 1, ulp(dtype, value)
-    steps = abs(Fraction(value)) / step
+    numerator, denominator = Fraction(value).as_integer_ratio()
+    sign, place = -1 if numerator < 0 else 1, _last_place(dtype, abs(numerator), denominator)
+    step = denominator << max(place, 0)
+    steps, rest = divmod(abs(numerator) << max(-place, 0), step)
     inward = mode in ("rz", "rp" if sign < 0 else "rm")
-    nearest = {"rn": round(steps), "rna": math.floor(steps + Fraction(1, 2))}
-    size = step * nearest.get(mode, math.floor(steps) if inward else math.ceil(steps))
+    goes_out = {"rn": 2 * rest + steps % 2 > step, "rna": 2 * rest >= step}
+    steps += goes_out.get(mode, rest > 0 and not inward)
+    size = steps << place if place > 0 else math.ldexp(steps, place)
     if size > FORMATS[dtype].largest:
         return sign * (FORMATS[dtype].largest if inward else math.inf)
     return math.copysign(size, sign)

@@ -30,7 +30,17 @@ def each_element(function: Callable[..., Any], *columns: Column) -> np.ndarray:
             return None
 
     with np.errstate(all="ignore"):
+        if len(columns) == 1:
+            return _once_for_each_object(guarded, columns[0].values)
         return np.frompyfunc(guarded, len(columns), 1)(*(column.values for column in columns))
+
+
+def _once_for_each_object(function: Callable[[Any], Any], values: np.ndarray) -> np.ndarray:
+    """An operand repeats a few numbers. Equality would not tell the zeros apart, or 1 from 1.0."""
+    numbers = values.ravel().tolist()
+    keys = list(map(id, numbers))
+    results = {key: function(number) for key, number in dict(zip(keys, numbers, strict=True)).items()}
+    return np.fromiter(map(results.get, keys), object, len(keys)).reshape(values.shape)
 
 
 class Language:

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, Literal
 
 from cutecheck.oracle.scalars.types import BOOLEAN, FLOAT32, INT32, Number, Type, UndefinedError, promoted
@@ -23,6 +23,7 @@ COMPARISONS = {
 INTEGER_ONLY = ("&", "|", "^", "<<", ">>")
 
 
+@cache
 def result_type(symbol: str, a: Type, b: Type) -> Type:
     """It raises TypeError where the operator does not take these types."""
     common = promoted(a, b)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import ml_dtypes
 import numpy as np
@@ -58,7 +58,7 @@ class Type:
             if not self.lowest - 1 < number < self.largest + 1:
                 raise UndefinedError(f"{self} does not hold {number}")
             return int(number)
-        return (number - self.lowest) % 2**self.width + self.lowest
+        return (number - self.lowest) % (1 << self.width) + self.lowest
 
     def _rounded(self, number: Number) -> float:
         if number == 0 or not math.isfinite(number) or self.width == 64:
@@ -97,6 +97,7 @@ def literal_type(literal: Number) -> Type:
     return INT32 if INT32.lowest <= literal <= INT32.largest else INT64
 
 
+@cache
 def promoted(a: Type, b: Type) -> Type:
     """The wider type. At equal widths: a float before an integer, unsigned first, Float16 before BFloat16."""
     if a.is_float == b.is_float:
