@@ -10,7 +10,7 @@ import typer
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder
 from cutecheck.base.paths import cache_home
-from cutecheck.cli.passed_on import TIMEOUT_HELP, Settings, choose_job
+from cutecheck.cli.passed_on import TIMEOUT_HELP, BadIf, Settings, choose_job
 
 if TYPE_CHECKING:
     from cutecheck.releases.names import Indexed
@@ -25,6 +25,7 @@ def bisect(
     ],
     good: Annotated[str, typer.Option(metavar="RELEASE", help="A release on which it passes.")],
     bad: Annotated[str, typer.Option(metavar="RELEASE", help="One on which it fails, older or newer.")],
+    bad_if: BadIf = None,
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help=TIMEOUT_HELP.format("--case-timeout"))
     ] = None,
@@ -35,15 +36,15 @@ def bisect(
 ) -> None:
     """Find the first DSL release on which a script or a test fails, or passes again.
 
-    A script exits 0 for good, 125 if it can't tell, and anything else for bad. Exit 0 when one release
-    is named, and 2 otherwise.
+    A script is good where it exits 0, and bad where it fails as on the bad end. Any other failure can't
+    tell. Exit 0 when one release is named, and 2 otherwise.
     """
     from cutecheck.host.isolate import unwind_on_termination
     from cutecheck.releases.bisect import aloud, find_boundary
-    from cutecheck.releases.judges import JobJudge
+    from cutecheck.releases.judges import JobJudge, ScriptJudge
     from cutecheck.releases.script import Script
 
-    job, whose = choose_job(arguments, env, timeout)
+    job, whose = choose_job(arguments, env, timeout, bad_if=bad_if)
     if not isinstance(job, Script) and any(word.partition("=")[0] == "--out" for word in arguments):
         raise UnableError("bisect takes no --out: it names the folder that has each release's results")
     ends = _end("--good", good, pre), _end("--bad", bad, pre)
@@ -51,7 +52,12 @@ def bisect(
     logs = Path(tempfile.mkdtemp(prefix=today, dir=writable_folder(cache_home() / "bisect")))
     print(f"Running {whose}. Each release's log is kept in {logs}", flush=True)
     unwind_on_termination()
-    print(find_boundary(*ends, aloud(JobJudge(job, logs)), pre))
+    judge = (
+        ScriptJudge(job=job, logs=logs, good=ends[0], bad=ends[1])
+        if isinstance(job, Script)
+        else JobJudge(job, logs)
+    )
+    print(find_boundary(*ends, aloud(judge), pre))
 
 
 def _end(option: str, text: str, prereleases: bool) -> "Indexed":

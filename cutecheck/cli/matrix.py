@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cutecheck.cli.passed_on import TIMEOUT_HELP, Prereleases, Settings, choose_job
+from cutecheck.cli.passed_on import TIMEOUT_HELP, BadIf, Prereleases, Settings, choose_job
 
 DSL_HELP = (
     "Separated by commas: 4.6.3, 4.9.0+cu13, latest, installed, a wheel, or a folder with the DSL unpacked."
@@ -18,6 +18,7 @@ def matrix(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Gets report.html, and a folder of results for each release.")
     ] = Path("cutecheck-matrix"),
+    bad_if: BadIf = None,
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help=TIMEOUT_HELP.format("pytest-timeout"))
     ] = None,
@@ -26,20 +27,24 @@ def matrix(
 ) -> None:
     """Run the suite, your own tests or a script on several DSL releases, and list what differs.
 
-    Other arguments go to `cutecheck run`, unless the first is a script. Exit 1 if a test or the script
-    fails, or if a release can't load what another can. Otherwise exit 2 unless each release ran to the
+    Other arguments go to `cutecheck run`, unless the first is a script. Exit 1 if a test fails or the script
+    is bad, or if a release can't load what another can. Otherwise exit 2 unless each release ran to the
     end and passed something.
     """
     from cutecheck.host.isolate import unwind_on_termination
-    from cutecheck.releases.matrix import exit_code, run_matrix, script_table, table
+    from cutecheck.releases.matrix import exit_code, run_matrix, table
     from cutecheck.releases.names import parse_list
     from cutecheck.releases.script import Script
+    from cutecheck.releases.script_report import TABLE, conclude
     from cutecheck.run.outputs import claimed
 
-    builds, (job, whose) = parse_list(dsl), choose_job(context.args, env, timeout, "--timeout")
+    builds, (job, whose) = parse_list(dsl), choose_job(context.args, env, timeout, "--timeout", bad_if)
     unwind_on_termination()
     with claimed(out):
+        (out / TABLE).unlink(missing_ok=True)
         columns = run_matrix(builds, job, whose, out, pre)
-    rows = script_table(columns) if isinstance(job, Script) else table(columns)
-    print("", *rows, f"The report is {out / 'report.html'}", sep="\n", flush=True)
+        if isinstance(job, Script):
+            conclude(job, columns, out)
+        else:
+            print("", *table(columns), f"The report is {out / 'report.html'}", sep="\n", flush=True)
     raise typer.Exit(exit_code(columns))

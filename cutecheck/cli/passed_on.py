@@ -23,27 +23,39 @@ Settings = Annotated[
         help="Set a variable. {env} in the value is an empty folder of that build's own. Can be repeated.",
     ),
 ]
+BadIf = Annotated[
+    str | None,
+    typer.Option(metavar="REGEX", help="A script is bad when its output matches, whatever its exit status."),
+]
 Prereleases = Annotated[bool, typer.Option("--pre", help="Let `latest` mean a prerelease.")]
 
 
 def choose_job(
-    arguments: list[str], env: list[str] | None, timeout: float | None, timeout_flag: str = "--case-timeout"
+    arguments: list[str],
+    env: list[str] | None,
+    timeout: float | None,
+    timeout_flag: str = "--case-timeout",
+    bad_if: str | None = None,
 ) -> tuple["Job", str]:
     """A script, or tests for `run`, which gets the timeout by that flag; and what to call it."""
     from cutecheck.releases.job import Job
     from cutecheck.releases.project import whose
     from cutecheck.releases.sandbox import parse_settings
     from cutecheck.releases.script import SECONDS, Script, is_script
+    from cutecheck.releases.symptoms import parse_pattern
 
-    settings = parse_settings(env or [])
+    settings, pattern = parse_settings(env or []), parse_pattern(bad_if)
     has_script = bool(arguments) and is_script(script := _in_the_ledger(arguments[0]))
     is_our_limit = has_script or timeout_flag == "--case-timeout"  # to pytest-timeout, 0 means none
     if is_our_limit and timeout is not None and not 0 < timeout < float("inf"):
         raise UnableError(f"--timeout takes a positive number of seconds, not {timeout:g}")
     if has_script:
-        return Script([script, *arguments[1:]], settings, timeout or SECONDS), arguments[0]
+        return Script([script, *arguments[1:]], settings, timeout or SECONDS, pattern), arguments[0]
     arguments = [*([] if timeout is None else [f"{timeout_flag}={timeout:g}"]), *arguments]
-    return Job(arguments, settings), whose(check_as_run(arguments)[1])
+    tests = whose(check_as_run(arguments)[1])
+    if pattern:
+        raise UnableError("--bad-if reads the output of a script, and the first argument is not one")
+    return Job(arguments, settings), tests
 
 
 def check_as_run(arguments: Sequence[str]) -> tuple[dict[str, Any], "Resolved"]:

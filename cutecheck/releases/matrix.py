@@ -15,7 +15,7 @@ from cutecheck.results.record import Environment, Results, Selection, load
 from cutecheck.results.report.differences import Columns, differing_tests
 from cutecheck.results.report.page import render_matrix
 from cutecheck.results.verdict import judge
-from cutecheck.results.words import OUTCOME_WORDS, one_line
+from cutecheck.results.words import one_line
 
 MOST_ROWS = 40
 NOT_REACHED = Results("", False, Environment(), Selection(), [], "the command has not finished this release")
@@ -74,17 +74,6 @@ def outcome(run: Results | str) -> str:
     target = f", for {used.target}" if used.target else ""
     imported = f" [DSL {used.dsl}, CUDA {used.cuda}{target}]" if used.dsl else ""
     return "\n".join([tally(run) + imported, *(f"  warning: {one_line(text)}" for text in run.warnings)])
-
-
-def script_table(columns: Columns) -> Iterator[str]:
-    """A row for each release: what became of the script, and its last word."""
-    width = max(map(len, columns))
-    for name, run in columns.items():
-        if isinstance(run, Results) and run.tests:
-            word, why = OUTCOME_WORDS[run.tests[0].outcome], run.tests[0].reason
-        else:
-            word, why = "not run", one_line(run if isinstance(run, str) else tally(run))
-        yield f"{name:<{width}}  {word:<7}  {why}"
 
 
 def table(columns: Columns) -> Iterator[str]:

@@ -1,29 +1,36 @@
 """A script as the job for every build. Its results hold one test, which is the script."""
 
 import ast
+import importlib.util
 import os
+import re
 import shlex
 import tempfile
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cutecheck.base.errors import UnableError
 from cutecheck.host.gpu import machine
-from cutecheck.host.isolate import describe_status, run_logged
+from cutecheck.host.isolate import run_logged
+from cutecheck.releases.bisect import Trial, Verdict
 from cutecheck.releases.environments import Imported
-from cutecheck.releases.job import LOG, Job, end_of
+from cutecheck.releases.job import LOG, Job
+from cutecheck.releases.names import Build
+from cutecheck.releases.receipt import LAUNCHER, UNBUFFERED, read_receipt
 from cutecheck.releases.sandbox import Sandbox
-from cutecheck.results.reasons import reason_in_output
+from cutecheck.releases.symptoms import Run, Seen, Symptom, observe
 from cutecheck.results.record import Outcome, Results, TestResult
-from cutecheck.results.words import COLOUR_CODE, one_line
+from cutecheck.results.report import write_outputs
+from cutecheck.results.words import one_line
 from cutecheck.run.environment import describe_machine
 from cutecheck.run.listener import with_listener
 from cutecheck.run.listener.gather import gather
 
 SECONDS = 600
 LONGEST_MESSAGE = 20_000
-OUTCOMES: dict[int, Outcome] = {0: "passed", 125: "not_run"}  # by exit status, as `git bisect run` reads it
+OUTCOMES: dict[Verdict, Outcome] = {Verdict.GOOD: "passed", Verdict.BAD: "failed", Verdict.UNKNOWN: "not_run"}
+REPEATS = 2  # of a failure, before it counts as steady
 TESTS = ("test", "Test")  # how their names begin
 DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 
@@ -33,6 +40,8 @@ class Script(Job):
     """The first of its arguments is the script."""
 
     seconds: float = SECONDS
+    bad_if: re.Pattern[str] | None = None
+    _runs: dict[str, tuple[Seen, Build, Path]] = field(default_factory=dict)  # by id, with their folders
 
     def __post_init__(self) -> None:
         if self.path.suffix != ".py" and not os.access(self.path, os.X_OK):
@@ -47,33 +56,75 @@ class Script(Job):
     def path(self) -> Path:
         return Path(self.arguments[0])
 
+    @property
+    def advice(self) -> str:
+        """For a script that was expected to fail, and exits 0."""
+        if self.bad_if:
+            return "nothing that it printed matches --bad-if"
+        return "if its output shows the fault, name that with --bad-if REGEX"
+
+    def seen_in(self, results: Results) -> Seen | None:
+        """None if the script never started, as when the DSL can't be imported."""
+        return self._runs[results.run_id][0] if results.run_id in self._runs else None
+
+    def settle(self, results: Results, symptom: Symptom | None) -> Trial:
+        """Hold a run against the symptom, in its record too. Until then any failure stands as one."""
+        seen, _, folder = self._runs[results.run_id]
+        trial, [test] = seen.against(symptom), results.tests
+        test.outcome, test.reason = OUTCOMES[trial.verdict], trial.why
+        write_outputs(results, folder)
+        return trial
+
+    def check_steady(self, results: Results) -> None:
+        """Run it again where it showed its symptom."""
+        first, build, folder = self._runs[results.run_id]
+        for repeat in range(1 if first.has_hung else REPEATS):
+            again = self.seen_in(self.run(build, folder / f"again-{repeat + 1}"))
+            if again and again.against(first.symptom).verdict != Verdict.BAD:
+                raise unsteady(self.path, build, first, again)
+
     def _run_in(self, box: Sandbox, imported: Imported, run_id: str, folder: Path) -> Results:
         used = replace(describe_machine(), dsl=imported.version, cuda=imported.cuda, dsl_path=imported.path)
         results = self.new_results([], used)
+        start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="cutecheck-") as heard:
-            listening = replace(box, variables=with_listener(box.variables, Path(heard)))
-            results.tests.append(self._try(listening, folder / LOG))
+            seen = self._watch(box, with_listener(box.variables, Path(heard)), folder / LOG)
+            results.tests.append(self._as_test(seen, round(time.monotonic() - start, 1)))
             gather(results, Path(heard))
+        self._runs[run_id] = seen, box.environment.build, folder
         results.run_id, results.seconds, results.selection.project = run_id, results.tests[0].seconds, "."
         return results
 
-    def _try(self, box: Sandbox, log: Path) -> TestResult:
-        python = [box.environment.python] if self.path.suffix == ".py" else []
-        command: list[str | Path] = [*python, self.path.absolute(), *self.arguments[1:]]
-        start = time.monotonic()
-        # Unbuffered, its two streams reach the log in their true order, and before any crash.
-        ending = run_logged(command, log, self.seconds, box.variables | {"PYTHONUNBUFFERED": "1"})
-        outcome = "failed" if ending.timed_out else OUTCOMES.get(ending.status, "failed")
-        output = COLOUR_CODE.sub("", end_of(log)).strip()
-        how = f"no end after {self.seconds:g} s" if ending.timed_out else describe_status(ending.status)
-        said = reason_in_output(output) if outcome == "failed" else output.rpartition("\n")[2]
-        test = TestResult(str(self.path), "other", outcome, one_line(f"{how}: {said}" if said else how))
-        test.seconds, test.gpu = round(time.monotonic() - start, 1), str(machine().card or "")
-        if outcome == "failed":
-            limit = [f"--timeout={self.seconds:g}"] * (self.seconds != SECONDS)
-            test.message = output[-LONGEST_MESSAGE:]
-            test.rerun = shlex.join(["cutecheck", "matrix", *limit, "--", *self.arguments])
+    def _watch(self, box: Sandbox, variables: dict[str, str], log: Path) -> Seen:
+        script, is_python = self.path.absolute(), self.path.suffix == ".py"
+        source = source_of(script) if is_python else script.read_text(errors="replace")
+        with tempfile.TemporaryDirectory(prefix="cutecheck-") as scratch:
+            receipt = Path(scratch, "receipt")
+            start = [box.environment.python, "-c", LAUNCHER, script, receipt] if is_python else [script]
+            ending = run_logged([*start, *self.arguments[1:]], log, self.seconds, variables | UNBUFFERED)
+            ending = replace(ending, stdout=log.read_bytes().decode(errors="replace"))
+            return observe(Run(script, source, self.seconds, ending, read_receipt(receipt)), self.bad_if)
+
+    def _as_test(self, seen: Seen, seconds: float) -> TestResult:
+        trial = seen.against(None if seen.lacks else seen.symptom)
+        test = TestResult(str(self.path), "other", OUTCOMES[trial.verdict], trial.why, seconds)
+        test.gpu = str(machine().card or "")
+        if seen.symptom:
+            options = [f"--timeout={self.seconds:g}"] * (self.seconds != SECONDS)
+            options += [f"--bad-if={self.bad_if.pattern}"] if self.bad_if else []
+            test.message = seen.output[-LONGEST_MESSAGE:]
+            test.rerun = shlex.join(["cutecheck", "matrix", *options, "--", *self.arguments])
         return test
+
+
+def unsteady(script: Path, build: object, first: Seen, again: Seen) -> UnableError:
+    runs = f"once `{one_line(first.reason, 150)}`, and once `{one_line(again.reason, 150)}`"
+    how = "in different ways" if first.symptom and again.symptom else "only sometimes"
+    return UnableError(f"{script} fails {how} on {build}: {runs}")
+
+
+def source_of(script: Path) -> str:
+    return importlib.util.decode_source(script.read_bytes())
 
 
 def is_script(argument: str) -> bool:
@@ -85,7 +136,8 @@ def is_script(argument: str) -> bool:
     if path.suffix != ".py":  # pytest collects some others, such as doctests
         return path.suffix == ".sh" or source.startswith((b"#!", b"\x7fELF"))
     try:
-        module = ast.parse(source)
+        module = ast.parse(source, path.name)
+        compile(module, path.name, "exec", dont_inherit=True)  # which finds a `return` outside a function
     except (SyntaxError, ValueError) as error:
         raise UnableError(f"{path} is not valid Python: {error}") from error
     nodes = list(ast.walk(module))

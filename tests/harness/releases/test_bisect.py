@@ -12,7 +12,7 @@ from cutecheck.base import paths
 from cutecheck.base.errors import UnableError
 from cutecheck.cli.passed_on import choose_job
 from cutecheck.releases.bisect import Trial, Verdict, aloud, find_boundary, narrow
-from cutecheck.releases.judges import JobJudge
+from cutecheck.releases.judges import JobJudge, ScriptJudge
 from cutecheck.releases.names import parse
 from cutecheck.releases.script import Script, is_script
 
@@ -27,6 +27,10 @@ def shelf(monkeypatch, tmp_path):
 def judge_of(letters):
     """Release 5.N has the verdict of letter N."""
     return lambda release: Trial(VERDICTS[letters[release.version.minor]], "as told")
+
+
+def script_judge(script, logs):
+    return ScriptJudge(job=script, logs=logs, good=parse("4.0"), bad=parse("6.0"))
 
 
 def test_the_search_leaves_just_the_releases_that_may_be_the_first():
@@ -89,7 +93,7 @@ def test_how_a_script_ends(body, seconds, verdict, why, shelf, tmp_path):
     publish(shelf, "5.0")
     script = write(tmp_path, {"check": f"#!/bin/sh\nulimit -c 0\n{body}\n"}) / "check"
     script.chmod(0o755)
-    trial = JobJudge(Script([str(script)], seconds=seconds), tmp_path)(parse("5.0"))
+    trial = script_judge(Script([str(script)], seconds=seconds), tmp_path)(parse("5.0"))
     assert trial.verdict == verdict and why in trial.why
 
 
@@ -99,14 +103,16 @@ def test_a_compiler_error_is_given_by_its_diagnostic_and_each_log_is_kept(shelf,
     publish(shelf, "5.1", f"def build(): raise RuntimeError('{error}')")
     write(tmp_path, {"bug.py": "import cutlass\ncutlass.build()"})
     done = cutecheck("bisect", "bug.py", "--good=5.0", "--bad=5.1", cwd=tmp_path)
-    assert "5.1: bad (exit status 1: RuntimeError: Illegal modifier)" in done.stdout
+    assert "5.1: bad (exit status 1: Illegal modifier)" in done.stdout
     logs = Path(re.search("kept in (.*)", done.stdout)[1])
     assert (logs / "5.0/run.log").read_text() == "built\n" and "forum" in (logs / "5.1/run.log").read_text()
 
 
 def test_a_release_that_wont_install_or_import_cant_tell(shelf, tmp_path):
     publish(shelf, "5.0", "raise OSError('no library')")
-    judge = aloud(JobJudge(Script([str(write(tmp_path, {"bug.py": "import cutlass"}) / "bug.py")]), tmp_path))
+    judge = aloud(
+        script_judge(Script([str(write(tmp_path, {"bug.py": "import cutlass"}) / "bug.py")]), tmp_path)
+    )
     assert [judge(parse(name)).verdict for name in ("5.0", "5.1")] == [Verdict.UNKNOWN] * 2
 
 

@@ -186,14 +186,15 @@ def test_a_script_gets_a_row_for_each_release_and_can_be_run_again(shelf, tmp_pa
     source = "import sys, cutlass\ndef test(): print(*sys.argv[1:]); return cutlass.status\nsys.exit(test())"
     write(tmp_path, {"bug.py": source})
     done = cutecheck("matrix", "--dsl=5.0,5.1,5.2", "--out=out", "bug.py", "--", "--out", "x", cwd=tmp_path)
-    assert done.returncode == 1 and done.stdout.splitlines()[-4:-1] == [
-        "5.0  passed   exit status 0: --out x",
-        "5.1  failed   exit status 1: --out x",
-        "5.2  not run  exit status 125: --out x",
+    assert done.returncode == 1 and done.stdout.splitlines()[-5:-1] == [
+        "5.0  good        exit status 0: --out x",
+        "5.1  bad         exit status 1: --out x",
+        "5.2  can't tell  exit status 125: --out x",
+        "The symptom, from 5.1: its own exit status 1",
     ]
     read = (tmp_path / "out/report.html").read_bytes()
     again = cutecheck(*shlex.split(load(tmp_path / "out/5.1").tests[0].rerun)[1:], cwd=tmp_path)
-    assert "5.1  failed   exit status 1: --out x" in again.stdout
+    assert "5.1  bad         exit status 1: --out x" in again.stdout
     assert (tmp_path / "out/report.html").read_bytes() == read
 
 
