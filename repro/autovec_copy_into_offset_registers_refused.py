@@ -9,7 +9,7 @@
 #   "op D ptr alignment (* bits) does not meet requirement",
 #   "op dst ptr alignment (* bits) does not meet requirement",
 # ]
-# lookalike = "ptr alignment (* bits) does not meet requirement"
+# lookalike = "ptr alignment ... does not meet requirement"
 # ///
 """It is documented to find the largest safe width, but takes any pointer into registers to be well aligned.
 

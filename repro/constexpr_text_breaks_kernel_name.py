@@ -6,6 +6,7 @@
 # symptom = "libNVVM refuses the kernel, whose name is no identifier"
 # workaround = "keep such characters out of a kernel's Constexpr arguments"
 # diagnostic = "Invalid identifier name: kernel_"
+# lookalike = "NVVM Compilation Error"
 # ///
 """The kernel is named after its constant arguments. Most punctuation is taken out, but not all.
 

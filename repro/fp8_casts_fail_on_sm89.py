@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "an NVVM error: cvt_packfloat needs at least SM90"
 # diagnostic = "cvt_packfloat intrinsic needs atleast SM90"
+# lookalike = "NVVM Compilation Error"
 # ///
 """PTX has had cvt to and from e4m3 and e5m2 on sm_89 since its version 8.1.
 

@@ -6,6 +6,7 @@
 # symptom = "the compiler rejects the kernel's name"
 # workaround = "pass the value at run time, not as a Constexpr"
 # diagnostic = "Invalid identifier name: kernel_"
+# lookalike = "NVVM Compilation Error"
 # ///
 """A kernel is named after its constant arguments, and characters such as + are left in the name.
 

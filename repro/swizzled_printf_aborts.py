@@ -6,7 +6,11 @@
 # gpu = "none"
 # symptom = "the process ends with SIGABRT"
 # workaround = "print the memory through a plain layout"
-# lookalike = ["Aborted ... in compile", "Fatal Python error: Aborted", "Aborted (core dumped)"]
+# lookalike = [
+#   "Fatal Python error: Aborted ... in compile",
+#   "Fatal Python error: Aborted",
+#   "Aborted (core dumped)",
+# ]
 # ///
 """A kernel prints 512 f16 values in shared memory. It is compiled, and not run.
 

@@ -6,7 +6,11 @@
 # symptom = "the process ends with SIGABRT"
 # workaround = "use the plain 128-byte swizzle, MN_SW128"
 # diagnostic = "std::bad_variant_access ... compiler.py*, line * in compile"
-# lookalike = ["std::bad_variant_access", "wrong index for variant", "Aborted ... in compile"]
+# lookalike = [
+#   "std::bad_variant_access",
+#   "wrong index for variant",
+#   "Fatal Python error: Aborted ... in compile",
+# ]
 # ///
 """The 128-byte swizzle with 32-byte atoms is for 32-bit operands alone, so f16 under it must be refused.
 

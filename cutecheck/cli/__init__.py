@@ -27,6 +27,7 @@ COMMANDS = (
     "hunt",
     "scan",
     "environments",
+    "bugs",
 )
 TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")
 

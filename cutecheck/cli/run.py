@@ -53,6 +53,8 @@ def run(
     flags = {"full": full, "require-gpu": require_gpu, "no-cache": no_cache}
     options += [f"--cutecheck-{name}" for name, given in flags.items() if given]
     options += [f"--cutecheck-known={folder.resolve()}" for folder in known or []]
+    if known and not tests.is_suite:
+        options += ["-p", "cutecheck.plugin.own_bugs"]
     selection = Selection(context.args, full, tools, tests.project)
     job = Run(tests, selection, options, case_timeout, Asked(run_id) if run_id else Asked())
     if tests.is_suite and tests.paths and not Path.cwd().is_relative_to(SUITE_ROOT):

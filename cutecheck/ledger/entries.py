@@ -84,7 +84,7 @@ def read_entry(path: Path) -> Entry:
 
     def texts(name: str) -> tuple[str, ...]:
         """These fields came later, so any other value is an older script's own note."""
-        values = fields[name] if isinstance(fields.get(name), list) else [fields.get(name)]
+        values: list[Any] = fields[name] if isinstance(fields.get(name), list) else [fields.get(name)]
         if not all(isinstance(value, str) for value in values):
             return ()
         del fields[name]

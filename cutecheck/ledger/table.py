@@ -20,17 +20,17 @@ def ledger_table(entries: Iterable[Entry]) -> str:
 
 
 def _row(entry: Entry) -> list[str]:
-    title, link = _text(entry.title), quote(entry.upstream, safe=":/?#=&%@+,;")
+    title, link = as_markdown_text(entry.title), quote(entry.upstream, safe=":/?#=&%@+,;")
     marks = ["x" if any(release in within for within in entry.dsl) else "" for release in RELEASES]
     cuda = " or ".join(map(str, entry.cuda))
     scope = [_code(ranges) if ranges else "none" for ranges in (entry.dsl_as_written, cuda)]
-    return [_text(entry.name), f"[{title}]({link})" if link else title, *marks, *scope, entry.gpu]
+    return [as_markdown_text(entry.name), f"[{title}]({link})" if link else title, *marks, *scope, entry.gpu]
 
 
-def _text(words: str) -> str:
+def as_markdown_text(words: str) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(words.split()))
 
 
 def _code(ranges: str) -> str:
     """`===` takes any text as a version, and then a code span can't hold it."""
-    return _text(ranges) if re.search(r"[`|]", ranges) else f"`{' '.join(ranges.split())}`"
+    return as_markdown_text(ranges) if re.search(r"[`|]", ranges) else f"`{' '.join(ranges.split())}`"

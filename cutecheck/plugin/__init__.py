@@ -14,6 +14,7 @@ pytest_plugins = [
     "cutecheck.run.supervisor",
     "cutecheck.plugin.markers",
     "cutecheck.plugin.known_bugs",
+    "cutecheck.plugin.own_bugs",
     "cutecheck.plugin.fixtures",
 ]
 

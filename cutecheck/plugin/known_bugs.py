@@ -67,29 +67,29 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 
 @pytest.fixture
 def check_script(request: pytest.FixtureRequest, tmp_path: Path) -> Callable[[Entry], None]:
+    return lambda entry: hold_to_header(request.node, entry, tmp_path)
+
+
+def hold_to_header(item: pytest.Item, entry: Entry, folder: Path) -> None:
     """Run a ledger's script as a user would, and hold its exit status against its header."""
-
-    def check(entry: Entry) -> None:
-        answer = run_script(entry.path, tmp_path)
-        ending, said = answer.ending, answer.said
-        if not answer.is_its_own:
-            trouble = f"ended with {describe_status(ending.status)} before it gave its answer"
-            said = reason_in_output(ending.stderr) or said
-        elif ending.status == 0:
-            if _is_affected(entry):
-                pytest.fail(_fixed(entry), pytrace=False)
-            return
-        elif ending.status == 1:
-            if _is_affected(entry):
-                expect(request.node, [entry.name])
-            trouble = f"shows on {_build()}, outside its range"
-        elif said.startswith("OTHER SYMPTOM"):
-            trouble = "has another symptom than its own"
-        else:
-            pytest.skip(f"{entry.name}: {said}")
-        pytest.fail(f"{entry.name} {trouble}: {said}\n{ending.stdout}{ending.stderr}", pytrace=False)
-
-    return check
+    answer = run_script(entry.path, folder)
+    ending, said = answer.ending, answer.said
+    if not answer.is_its_own:
+        trouble = f"ended with {describe_status(ending.status)} before it gave its answer"
+        said = reason_in_output(ending.stderr) or said
+    elif ending.status == 0:
+        if _is_affected(entry):
+            pytest.fail(_fixed(entry), pytrace=False)
+        return
+    elif ending.status == 1:
+        if _is_affected(entry):
+            expect(item, [entry.name])
+        trouble = f"shows on {_build()}, outside its range"
+    elif said.startswith("OTHER SYMPTOM"):
+        trouble = "has another symptom than its own"
+    else:
+        pytest.skip(f"{entry.name}: {said}")
+    pytest.fail(f"{entry.name} {trouble}: {said}\n{ending.stdout}{ending.stderr}", pytrace=False)
 
 
 def is_present(config: pytest.Config, name: str) -> bool:

@@ -19,7 +19,7 @@ def summary_lines(results: Results) -> Iterator[str]:
 def _lines(results: Results) -> Iterator[str]:
     tests = results.tests
     if results.environment.dsl:
-        yield _environment_line(results.environment)
+        yield environment_line(results.environment)
     if tests:
         project = results.selection.project
         yield (
@@ -53,7 +53,7 @@ def _lines(results: Results) -> Iterator[str]:
     yield verdict(results)
 
 
-def _environment_line(environment: Environment) -> str:
+def environment_line(environment: Environment) -> str:
     gpus = (
         f"{', '.join(dict.fromkeys(environment.gpus))}, driver {environment.driver}"
         if environment.gpus

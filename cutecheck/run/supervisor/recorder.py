@@ -32,6 +32,7 @@ from cutecheck.run.supervisor.facts import COMPILED, facts_of, is_guest, selecti
 from cutecheck.run.supervisor.folder import Folder
 from cutecheck.run.supervisor.outcomes import absorb, load_error, settles_test, skip_reason
 from cutecheck.run.supervisor.settings import has_xdist, scratch
+from cutecheck.run.supervisor.suggestions import suggest_known_bugs
 
 COMPILED_NOTHING = (
     "the test processes compiled nothing. If the tests are meant to, a cache of the project's may have "
@@ -201,6 +202,8 @@ class Recorder:
             self._learn_dsl(describe_in_a_child())
         if not results.environment.python:
             results.environment = with_machine(results.environment, describe_machine())
+        if results.selection.project:
+            suggest_known_bugs(results, self.config.option.cutecheck_known)
         if worth_keeping:
             self.folder.finish(results)
 

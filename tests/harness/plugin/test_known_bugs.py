@@ -109,7 +109,9 @@ def test_under_runxfail_a_check_that_met_a_known_bug_fails(project):
         def test_it(request): expect(request.node, ["own_shows"])
     """
     project.write({"test_it.py": test})
-    assert project.pytest("--known=bugs", "--runxfail").outcomes == {"test_it": "failed"}
+    assert project.pytest("--known=bugs", "--runxfail", "test_it.py::test_it").outcomes == {
+        "test_it": "failed"
+    }
 
 
 def test_a_header_that_cannot_be_read_is_refused(project):
@@ -117,3 +119,31 @@ def test_a_header_that_cannot_be_read_is_refused(project):
     project.run("--known", "bugs").assert_unable("own_bad.py", "`dsl`", "version specifiers")
     plain = project.pytest("--known=bugs")
     assert plain.status == 4 and "own_bad.py: the header's field `dsl`" in plain.stderr, str(plain)
+
+
+def test_beside_a_projects_tests_its_folder_runs_and_its_failures_are_looked_up(tmp_path):
+    tests = """
+        import pytest
+        @pytest.mark.known_bug("shows", match="got 0")
+        def test_marked(): raise AssertionError("got 0")
+        def test_ours(): raise ValueError("'nvvm.barrier' op barrier id" + " is missing")
+        def test_theirs(): raise ValueError("no flux" + " here")
+        def test_other(): raise ValueError("got 7")
+    """
+    files = {
+        "tests/test_it.py": tests,
+        "bugs/shows.py": script(IN_RANGE, "exit(1)").replace("# gpu", '# diagnostic = "no * here"\n# gpu'),
+        "bugs/test_fixed.py": script(IN_RANGE, "exit(0)"),
+    }
+    project = Project(tmp_path, files)
+    finished = project.run("--known", "bugs", "tests", "-n1")
+    by_id = {test.id: test for test in finished.results.tests}
+    assert by_id["bugs/shows.py::script"].outcome == "known_bug", str(finished)
+    assert finished.outcomes["test_marked"] == "known_bug"
+    notes = {
+        name: " ".join(finished.tests[name].notes) for name in ("test_ours", "test_theirs", "test_other")
+    }
+    assert "arch_barrier_without_id" in notes["test_ours"] and notes["test_ours"] in finished.summary
+    assert "known bug shows" in notes["test_theirs"] and not notes["test_other"]
+    again = project.run("--known", "bugs", "bugs/test_fixed.py::script", "-n0")
+    assert [test.reason[:17] for test in again.results.tests] == ["FIXED? test_fixed"], str(again)
