@@ -1,5 +1,5 @@
 # /// cutecheck
-# title = "a Constexpr string with a character such as ~ or + gives the kernel an illegal name"
+# title = "a Constexpr string with a character such as * or + gives the kernel an illegal name"
 # dsl = ">=4.3.5"
 # cuda = ">=12"
 # gpu = "none"
@@ -8,7 +8,8 @@
 # diagnostic = "Invalid identifier name: kernel_"
 # lookalike = "NVVM Compilation Error"
 # ///
-"""The kernel is named after its constant arguments. Most punctuation is taken out, but not all.
+"""The kernel is named after its constant arguments. Most punctuation is taken out, but not
+& * + ^ ` | ~, nor a letter outside ASCII.
 
 Control: the text "a-b".
 Subject: the text "a+b".

@@ -1,5 +1,6 @@
 """A compile obeys its options, leaves nothing behind, and is never replaced by an older one."""
 
+import string
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ from cutecheck.check.kinds.questions import CompilingQuestions, HostQuestions, Q
 from cutecheck.standalone.calling.caching import values_after_changes, values_in_new_processes
 from cutecheck.standalone.calling.options import (
     features_of_ptx,
+    kernel_named_after,
     locals_outlive,
     target_outlives,
     threads_grow,
@@ -68,6 +70,17 @@ def ending_questions() -> Iterator[Question]:
     yield Question("missing argument", ("missing argument",), False, bugs=[known])
 
 
+def name_questions() -> Iterator[Question]:
+    left_in = "&*+^`|~é"
+    others = "".join(mark for mark in f"{string.punctuation} \n" if mark not in left_in)
+    yield Question("punctuation", (others,), "a kernel")
+    for mark in left_in:
+        known = bug_that_gives("constexpr_text_breaks_kernel_name", "an illegal name")
+        yield Question(f"a{mark}b", (f"a{mark}b",), "a kernel", bugs=[known])
+    known = bug_that_gives("kernel_name_holds_operator", "an illegal name")
+    yield Question("1e20", (1e20,), "a kernel", bugs=[known])
+
+
 def thread_questions() -> Iterator[Question]:
     yield Question("compiles", (4,), False, bugs=[bug_that_gives("compile_leaves_threads", True)])
 
@@ -83,6 +96,7 @@ CACHE_CASES = [
 COMPILE_CASES = [
     QuestionCase(features_of_ptx, "options", "compiles", CompilingQuestions, option_questions),
     QuestionCase(target_outlives, "endings", "compiles", CompilingQuestions, ending_questions),
+    QuestionCase(kernel_named_after, "names", "compiles", CompilingQuestions, name_questions),
     QuestionCase(threads_grow, "threads", "compiles", CompilingQuestions, thread_questions),
     QuestionCase(locals_outlive, "locals", "compiles", CompilingQuestions, frame_questions),
 ]

@@ -80,6 +80,27 @@ def target_outlives(ending: str) -> bool:
     return BaseDSL._get_dsl().get_arch_enum() != usual
 
 
+@cute.kernel
+def take_constant(constant: cutlass.Constexpr) -> None: ...
+
+
+@cute.jit
+def launch_with_constant(constant: cutlass.Constexpr) -> None:
+    take_constant(constant).launch(grid=(1, 1, 1), block=(1, 1, 1))
+
+
+def kernel_named_after(constant: Any) -> str:
+    """The DSL puts the text of a constant argument into the kernel's name."""
+    try:
+        cute.compile(launch_with_constant, constant, options="--gpu-arch sm_80")
+    except Exception as error:
+        odd_name = re.search(r"kernel_cutlass_take_constant_\w*[^\w\s'\"]", str(error), re.ASCII)
+        if odd_name and "NVVM" in str(error):
+            return "an illegal name"
+        raise
+    return "a kernel"
+
+
 def threads_grow(compiles: int) -> bool:
     """Whether every one of so many compiles leaves more threads. A pool that is filling up stops."""
     counts = []
