@@ -2,8 +2,6 @@
 
 import gc
 import hashlib
-import re
-import subprocess
 import tempfile
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +11,8 @@ from typing import Any
 from cutecheck.check.cache import Artifact, KernelCache
 from cutecheck.check.case import Case
 from cutecheck.host import dsl
+from cutecheck.host.cubins import resource_usage
 from cutecheck.host.gpu import machine
-from cutecheck.host.programs import find_program
 from cutecheck.results.record import KernelResult
 from cutecheck.standalone.as_ptx import embed_ptx
 from cutecheck.standalone.tensors import TensorSpec, compile_kernel
@@ -72,19 +70,9 @@ def _compile(kernel: Any, signature: tuple[TensorSpec, ...], target: str, export
     flags = {} if machine().card else dsl.without_host_code()
     with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
         compiled, ptx = compile_kernel(kernel, signature, dsl.spelled_target(target), folder, **flags)
-        usage = _resource_usage(next(Path(folder).glob("*.cubin")))
+        usage = next(iter(resource_usage(next(Path(folder).glob("*.cubin"))).values()), ())
     resources = KernelResult(target, hashlib.sha256(ptx.encode()).hexdigest(), *usage)
     if export and machine().stands_in_for:
         embed_ptx(compiled, ptx)
         return Built(Artifact(ptx, resources, dsl.export_object(compiled)))
     return Built(Artifact(ptx, resources, dsl.export_object(compiled) if export else b""), compiled)
-
-
-def _resource_usage(cubin: Path) -> tuple[int, ...]:
-    """Registers, stack and static shared memory, or nothing where cuobjdump can't tell."""
-    cuobjdump = find_program("cuobjdump")
-    if not cuobjdump:
-        return ()
-    report = subprocess.run([cuobjdump, "-res-usage", cubin], capture_output=True, text=True).stdout
-    usage = re.search(r"REG:(\d+) STACK:(\d+) SHARED:(\d+)", report)
-    return tuple(map(int, usage.groups())) if usage else ()

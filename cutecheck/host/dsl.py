@@ -4,10 +4,7 @@ What an exported script needs as well is in `cutecheck.standalone`.
 """
 
 import pkgutil
-import sys
-from collections.abc import Callable
-from functools import cache, wraps
-from importlib.machinery import PathFinder
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +12,6 @@ from cutecheck.host.driver import NoDriverError, ask_driver
 from cutecheck.host.release import release
 
 OBJECT_SYMBOL = "cutecheck_kernel"
-COMPILER_MODULE = "cutlass.base_dsl.compiler"
 
 
 def has_api(dotted_name: str) -> bool:
@@ -26,32 +22,6 @@ def has_api(dotted_name: str) -> bool:
     except (ImportError, AttributeError):
         return False
     return True
-
-
-def after_each_compile(notify: Callable[[], object]) -> None:
-    """It leaves the import of the DSL to whoever wants it, since the import fixes the DSL's settings."""
-
-    def instrument(module: Any) -> None:
-        usual = module.Compiler.compile
-        module.Compiler.compile = wraps(usual)(lambda *args, **named: (usual(*args, **named), notify())[0])
-
-    class Finder:
-        def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-            spec: Any = PathFinder.find_spec(name, path) if name == COMPILER_MODULE else None
-            if spec:
-                execute = spec.loader.exec_module
-
-                def execute_and_instrument(module: Any) -> None:
-                    execute(module)
-                    instrument(module)
-
-                spec.loader.exec_module = execute_and_instrument
-            return spec
-
-    if COMPILER_MODULE in sys.modules:
-        instrument(sys.modules[COMPILER_MODULE])
-    else:
-        sys.meta_path.insert(0, Finder())
 
 
 @cache

@@ -10,7 +10,8 @@ from pathlib import Path
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder, write_atomically
 from cutecheck.releases.project import SUITE
-from cutecheck.results.compare.performance import standing_figures, with_stacks_of
+from cutecheck.results.compare.kernels import standing_kernels
+from cutecheck.results.compare.performance import standing_figures
 from cutecheck.results.record import FILE_NAME, Results, load
 from cutecheck.results.verdict import judge
 from cutecheck.run.outputs import claimed
@@ -84,7 +85,7 @@ class Archive:
             results = load(night / role)
             if keep_figures and (earlier := self.baseline(role)):
                 results.bench = standing_figures(earlier, results)
-                results.kernels = with_stacks_of(earlier, results.kernels)
+                results.kernels = standing_kernels(earlier, results)
             results.save(folder)
             (folder / FILE_NAME).replace(self._baseline_file(role))
         if (night / PROJECT).exists():

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG
 from cutecheck.releases.names import Build
 from cutecheck.results.compare import Comparison, compare
-from cutecheck.results.compare.performance import bettered_figures, with_stacks_of
+from cutecheck.results.compare.kernels import is_leaner, standing_kernels
+from cutecheck.results.compare.pairing import pair_kernels
+from cutecheck.results.compare.performance import bettered_figures
 from cutecheck.results.compare.rules import mismatches
 from cutecheck.results.lookup import by_id
-from cutecheck.results.record import Results, TestResult
+from cutecheck.results.record import KernelResult, Results, TestResult
 from cutecheck.results.verdict import judge
 from cutecheck.results.words import one_line
 
@@ -76,18 +78,27 @@ def newest_reference(own: Results | None, pinned: Results | None, tonight: Resul
         for name, test in by_id(tonight).items()
         if all(_merit(test) > _merit(tests.get(name)) for tests in known)
     }
-    unspilled = {
-        name: kernel
-        for name, kernel in tonight.kernels.items()
-        if kernel.stack_bytes == 0
-        and all(name not in run.kernels or run.kernels[name].stack_bytes != 0 for run in earlier)
-    }
     return replace(
         own,
         tests=list((known[0] | raised).values()),
-        kernels=tonight.kernels | with_stacks_of(tonight, own.kernels) | unspilled,
+        kernels=_kernels_to_match(earlier, tonight),
         bench=bettered_figures(earlier, tonight),
     )
+
+
+def _kernels_to_match(earlier: list[Results], tonight: Results) -> dict[str, KernelResult]:
+    """The first run's, but tonight's where that run has none, or where they beat every earlier run's."""
+    own, pairs = earlier[0], [pair_kernels(run, tonight) for run in earlier]
+    kernels = standing_kernels(tonight, own)
+    for name, kernel in tonight.kernels.items():
+        known = [run.kernels[old[name]] for run, old in zip(earlier, pairs, strict=True) if name in old]
+        if name not in pairs[0] or all(_beats(kernel, other) for other in known):
+            kernels[pairs[0].get(name, name)] = kernel
+    return kernels
+
+
+def _beats(kernel: KernelResult, other: KernelResult) -> bool:
+    return is_leaner(kernel, other) or (kernel.stack_bytes == 0 and other.stack_bytes != 0)
 
 
 def _merit(test: TestResult | None) -> int:

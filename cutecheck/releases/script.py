@@ -90,7 +90,7 @@ class Script(Job):
         with tempfile.TemporaryDirectory(prefix="cutecheck-") as heard:
             seen = self._watch(box, with_listener(box.variables, Path(heard)), folder / LOG)
             results.tests.append(self._as_test(seen, round(time.monotonic() - start, 1)))
-            gather(results, Path(heard))
+            gather(results, Path(heard), folder)
         self._runs[run_id] = seen, box.environment.build, folder
         results.run_id, results.seconds, results.selection.project = run_id, results.tests[0].seconds, "."
         return results

@@ -95,6 +95,17 @@ class KernelResult:
     registers: int | None = None
     stack_bytes: int | None = None
     shared_bytes: int | None = None
+    # The rest is of a user's own kernels.
+    spills: int | None = None  # instructions that store or load a spilled register
+    mmas: int | None = None  # this and the next two count instructions of the PTX
+    copies: int | None = None
+    barriers: int | None = None
+    compile_seconds: float | None = None  # of its host function, tracing included
+    function: str = ""
+    arguments: str = ""  # `name=value`, joined by `; `
+    test: str = ""  # the first by name that compiled it; empty for a script, and during collection
+    turn: int | None = None  # among that test's compiles of the function, from 1
+    not_recorded: str = ""  # why there are no figures
 
 
 @dataclass(frozen=True, order=True)
@@ -150,7 +161,7 @@ class Results:
     tests: list[TestResult]
     incomplete_reason: str = ""
     seconds: float = 0.0
-    kernels: dict[str, KernelResult] = field(default_factory=dict)  # by case id
+    kernels: dict[str, KernelResult] = field(default_factory=dict)  # by case id, or a user's by name
     known_bugs: dict[str, KnownBug] = field(default_factory=dict)  # by script name
     errors: list[LoadError] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)  # collected, but never reported
@@ -174,6 +185,7 @@ class Results:
     def save(self, folder: Path) -> None:
         """One test a line, so that two files can be read and diffed with ordinary tools."""
         head = {"format": FORMAT, "schema": SCHEMA, **vars(self)}
+        head["kernels"] = {name: _brief_kernel(kernel) for name, kernel in self.kernels.items()}
         tests = ",\n".join(json.dumps(_brief(test), default=vars) for test in head.pop("tests"))
         text = json.dumps(head, indent=1, default=vars).removesuffix("\n}")
         write_atomically(folder / FILE_NAME, f'{text},\n "tests": [\n{tests}\n]}}\n')
@@ -218,6 +230,11 @@ def _add_journal(results: Results, path: Path) -> None:
     if ended:
         results.tests = list(({test.id: test for test in results.tests} | ended).values())
         results.missing = [name for name in results.missing if name not in ended]
+
+
+def _brief_kernel(kernel: KernelResult) -> dict[str, Any]:
+    always = ("target", "ptx_sha256", "registers", "stack_bytes", "shared_bytes")
+    return {key: value for key, value in vars(kernel).items() if value not in (None, "") or key in always}
 
 
 def _brief(test: TestResult) -> dict[str, Any]:

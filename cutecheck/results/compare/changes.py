@@ -17,14 +17,18 @@ class Kind(Enum):
     FAILURE = "New failures"
     LOST = "Lost coverage"
     SPILL = "Kernels that began to spill"
+    STACK = "Kernels whose stack grew"
+    LOST_MMA = "Kernels that lost an MMA"
     SLOWER = "Slower against cuBLAS"
     FIXED = "Fixed"
     STILL_FAILING = "Still failing"
     UNREACHED = "Ran before, and not reached now"
+    UNSEEN = "Kernels that were not compared"
     INCOMPARABLE = "Ran before, in a run of another kind"
     KNOWN_BUG = "Now known bugs"
     GAINED = "New coverage"
     KERNEL = "Changed kernels"
+    NEW_KERNEL = "New kernels"
     BENCHMARK = "Benchmark"
 
 
@@ -33,6 +37,8 @@ REGRESSIONS = {
     Kind.FAILURE: "new failure",
     Kind.LOST: "lost check",
     Kind.SPILL: "new spill",
+    Kind.STACK: "grown stack",
+    Kind.LOST_MMA: "lost MMA",
     Kind.SLOWER: "slower shape",
 }
 
@@ -43,6 +49,11 @@ class Change:
     subject: str  # a test, a kernel, a file or a shape
     cause: str
     detail: str = ""  # of this subject alone
+    size: float = 0  # among the changes of its kind, the largest come first
+
+    @property
+    def is_regression(self) -> bool:
+        return self.kind in REGRESSIONS
 
     def __str__(self) -> str:
         return f"{self.subject} ({self.detail})" if self.detail else self.subject
@@ -91,6 +102,7 @@ class Comparison:
             for kind in (Kind.FIXED, Kind.STILL_FAILING)
             if count[kind]
         ]
+        rest += [f"{counted(count[Kind.UNSEEN], 'kernel')} not compared"] * bool(count[Kind.UNSEEN])
         return "; ".join(["No regression", *rest]) + "."
 
     @property
@@ -107,9 +119,11 @@ class Comparison:
         return f"{self.headline}: {self.why}" if self.why else self.headline
 
     def sections(self) -> list[Section]:
-        of_kind = {kind: [change for change in self.changes if change.kind is kind] for kind in Kind}
-        return [
-            Section(kind, by_cause(changes, lambda change: (change.subject, change.cause)))
-            for kind, changes in of_kind.items()
-            if changes
-        ]
+        ordered = sorted(self.changes, key=lambda change: -change.size)
+        of_kind = {kind: [change for change in ordered if change.kind is kind] for kind in Kind}
+        return [Section(kind, _groups(changes)) for kind, changes in of_kind.items() if changes]
+
+
+def _groups(changes: list[Change]) -> list[Group[Change]]:
+    groups = by_cause(changes, lambda change: (change.subject, change.cause))
+    return sorted(groups, key=lambda group: -group.members[0].size)

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from cutecheck.results.causes import cause_key, wording
 from cutecheck.results.compare.changes import Change, Comparison, Kind
-from cutecheck.results.compare.performance import benchmark_changes, kernel_changes
+from cutecheck.results.compare.kernels import kernel_changes
+from cutecheck.results.compare.performance import benchmark_changes
 from cutecheck.results.lookup import LoadErrors, by_id, is_of_benchmark
 from cutecheck.results.reasons import reason_for
 from cutecheck.results.record import OUTSIDE_TESTS, LoadError, Results, TestResult

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from cutecheck.run.listener import deprecations, notebook
+from cutecheck.run.listener import deprecations, kernels, notebook
 
-HOOKS = (deprecations.attach,)
+HOOKS = (deprecations.attach, kernels.attach)
 
 
 @cache

@@ -59,7 +59,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, object, object
 def pytest_configure(config: pytest.Config) -> None:
     if not runs_tests(config.option):
         return
-    parts: list[object] = [FactKeeper(config), Watch(config)]
+    parts: list[object] = [FactKeeper(), Watch(config)]
     if is_worker(config) or config.option.cutecheck_selection:
         parts.append(Bookends(config))
     if is_worker(config):

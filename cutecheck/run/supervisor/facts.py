@@ -11,15 +11,12 @@ from typing import Any
 import pytest
 
 from cutecheck.base.paths import SUITE_ROOT
-from cutecheck.host import dsl
 from cutecheck.host.gpu import machine
 from cutecheck.results.decoding import from_json
 from cutecheck.results.record import Selection
 from cutecheck.run.environment import describe_dsl, describe_machine
-from cutecheck.run.supervisor.settings import scratch
 
 FACTS = pytest.StashKey[dict[str, Any]]()
-COMPILED = "compiled"  # the file in the scratch folder that says so
 
 
 def facts(item: pytest.Item) -> dict[str, Any]:
@@ -59,10 +56,8 @@ def end_failure_with(report: pytest.TestReport, text: str) -> None:
 
 
 class FactKeeper:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self) -> None:
         self.described: set[str] = set()
-        if is_guest(config):
-            dsl.after_each_compile((scratch(config) / COMPILED).touch)
 
     def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
         """A test that runs alone needs no other file."""

@@ -25,10 +25,10 @@ from cutecheck.results.verdict import Asked, judge
 from cutecheck.run import listener
 from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl, with_machine
 from cutecheck.run.internals import has_workers
-from cutecheck.run.listener.gather import gather
+from cutecheck.run.listener.gather import gather, has_compiled
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.commands import rerun_command, rerun_options, unseen_filters
-from cutecheck.run.supervisor.facts import COMPILED, facts_of, is_guest, selection_of
+from cutecheck.run.supervisor.facts import facts_of, is_guest, selection_of
 from cutecheck.run.supervisor.folder import Folder
 from cutecheck.run.supervisor.outcomes import absorb, load_error, settles_test, skip_reason
 from cutecheck.run.supervisor.settings import has_xdist, scratch
@@ -191,21 +191,24 @@ class Recorder:
         results.complete = not results.incomplete_reason
         results.stopped = not results.complete and bool(self.signal or self.stopped_by or stop)
         self.results = results = Asked().hold_against(results, status)  # a plugin may fail the run
-        if is_guest(self.config):
-            gather(results, Path(os.environ.get(listener.VARIABLE) or scratch(self.config)))
-        may_compile = any(test.outcome == "passed" and test.depth != "layout" for test in results.tests)
-        if is_guest(self.config) and may_compile and not (scratch(self.config) / COMPILED).exists():
-            self.warn(COMPILED_NOTHING)
         # A mistyped selection must not cost the user the results that the folder holds.
         worth_keeping = self.collected or results.errors or not results.complete
         if worth_keeping and self.folder.path and not results.environment.dsl and not self.signal:
             self._learn_dsl(describe_in_a_child())
+        if worth_keeping and is_guest(self.config):
+            self._gather(Path(os.environ.get(listener.VARIABLE) or scratch(self.config)))
         if not results.environment.python:
             results.environment = with_machine(results.environment, describe_machine())
         if results.selection.project:
             suggest_known_bugs(results, self.config.option.cutecheck_known)
         if worth_keeping:
             self.folder.finish(results)
+
+    def _gather(self, heard: Path) -> None:
+        gather(self.results, heard, self.folder.path)
+        may_compile = any(test.outcome == "passed" and test.depth != "layout" for test in self.results.tests)
+        if may_compile and not has_compiled(heard):
+            self.warn(COMPILED_NOTHING)
 
     def _why_incomplete(self, stop: str) -> str:
         results = self.results
