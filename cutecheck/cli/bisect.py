@@ -34,7 +34,7 @@ def bisect(
         bool, typer.Option("--pre", help="Try prereleases too, and let `latest` mean one.")
     ] = False,
 ) -> None:
-    """Find the first DSL release on which a script or a test fails, or passes again.
+    """Find the first DSL release on which a script or a test fails, a kernel spills, or that ends.
 
     A script is good where it exits 0, and bad where it fails as on the bad end. Any other failure can't
     tell. Exit 0 when one release is named, and 2 otherwise.
@@ -43,6 +43,7 @@ def bisect(
     from cutecheck.releases.bisect import aloud, find_boundary
     from cutecheck.releases.judges import JobJudge, ScriptJudge
     from cutecheck.releases.script import Script
+    from cutecheck.releases.spills import KernelJudge
 
     job, whose = choose_job(arguments, env, timeout, bad_if=bad_if)
     if not isinstance(job, Script) and any(word.partition("=")[0] == "--out" for word in arguments):

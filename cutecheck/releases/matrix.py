@@ -12,7 +12,8 @@ from cutecheck.releases.job import Job, clear, tally
 from cutecheck.releases.names import Build, Wanted, file_name
 from cutecheck.results.lookup import LoadErrors
 from cutecheck.results.record import Environment, Results, Selection, load
-from cutecheck.results.report.differences import Columns, differing_tests
+from cutecheck.results.report import code_warnings, kernels
+from cutecheck.results.report.differences import Columns, differing_tests, runs_of
 from cutecheck.results.report.page import render_matrix
 from cutecheck.results.verdict import judge
 from cutecheck.results.words import one_line
@@ -28,7 +29,8 @@ def run_matrix(builds: Sequence[Wanted], job: Job, whose: str, out: Path, prerel
 
     def report(pending: Sequence[Wanted]) -> None:
         waiting = {str(build): NOT_REACHED for build in pending if str(build) not in columns}
-        write_atomically(out / "report.html", render_matrix(columns | waiting))
+        page = render_matrix(columns | waiting, [out / name for name in folders])
+        write_atomically(out / "report.html", page)
 
     report(builds)
     for done, build in enumerate(builds, start=1):
@@ -93,11 +95,17 @@ def table(columns: Columns) -> Iterator[str]:
         yield f"and {sum(len(row.tests) for row in rest):,} more tests, in the report"
 
 
+def of_their_code(columns: Columns) -> list[str]:
+    return [*kernels.matrix_lines(runs_of(columns)), *code_warnings.lines(runs_of(columns))]
+
+
 def exit_code(columns: Columns) -> int:
     """A load error is the release's fault only if another release loads the same file."""
     runs = [run for run in columns.values() if isinstance(run, Results)]
     broken = {error.where for run in runs for error in run.errors}
     if any(run.count()["failed"] or any(map(LoadErrors(run).got_past, broken)) for run in runs):
+        return EXIT_WRONG
+    if kernels.regressions(runs_of(columns)):
         return EXIT_WRONG
     for name, run in columns.items():
         if isinstance(run, str):

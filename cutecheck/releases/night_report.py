@@ -19,7 +19,8 @@ def write_reports(findings: list[Finding], whose: str, *folders: Path) -> None:
         one.title: one.results or (one.verdict if one.is_settled else NOT_REACHED) for one in findings
     }
     comparisons = {one.title: one.comparison for one in findings if one.comparison}
-    page = render_night(columns, _banner(findings, columns), comparisons)
+    runs = [folders[0] / one.role for one in findings]  # in the night's own folder
+    page = render_night(columns, _banner(findings, columns), comparisons, runs)
     summary = "\n".join([_verbatim(f"This night ran {whose}."), "", *map(_markdown, findings)])
     for folder in folders:
         write_atomically(folder / "report.html", page)

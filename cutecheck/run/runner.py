@@ -24,6 +24,8 @@ from cutecheck.run.listener import with_listener
 from cutecheck.run.selection import Resolved
 from cutecheck.run.supervisor.settings import runs_tests
 
+KERNEL_CACHES = ("CUTE_DSL_CACHE_DIR", "QUACK_CACHE_DIR", "FLASH_ATTENTION_CUTE_DSL_CACHE_DIR")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -51,6 +53,8 @@ class Run:
         if self.tests.is_suite:  # or it makes a folder wherever the user happens to be
             environment.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(_kept("hypothesis", scratch)))
             return environment
+        if "--cutecheck-no-cache" in self.options:
+            environment |= {name: tempfile.mkdtemp(dir=scratch) for name in KERNEL_CACHES}
         return with_listener(environment, scratch)
 
     def _command(self, scratch: Path, *extra: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Literal
 from cutecheck.results.record import Results, TestResult
 from cutecheck.results.report.differences import Columns
 from cutecheck.results.verdict import HEADLINES, details, judge
+from cutecheck.results.words import counted
 
 Tone = Literal["bad", "partial", "good"]
 WORST_FIRST: tuple[Tone, ...] = ("bad", "partial", "good")
@@ -38,6 +39,14 @@ def of_matrix(columns: Columns) -> Banner:
     if not any(_had_gpu(test) for run in columns.values() if isinstance(run, Results) for test in run.tests):
         sentences.append("Nothing ran on a GPU.")
     return Banner(worst_first[0], [" ".join(sentences)], min(tones, key=WORST_FIRST.index))
+
+
+def with_kernels(banner: Banner, regressed: int) -> Banner:
+    """A release can make a kernel worse, and still pass every test."""
+    if not regressed:
+        return banner
+    headline = banner.headline if banner.headline == "FAILED" else "REGRESSED"
+    return Banner(headline, [f"{counted(regressed, 'kernel')} regressed.", *banner.lines], "bad")
 
 
 def _had_gpu(test: TestResult) -> bool:

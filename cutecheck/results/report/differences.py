@@ -13,6 +13,11 @@ from cutecheck.results.words import one_line
 Columns = dict[str, Results | str]  # by release; a text is why that release could not run
 
 
+def runs_of(columns: Columns) -> dict[str, Results]:
+    """Those of the releases that have been started."""
+    return {name: run for name, run in columns.items() if isinstance(run, Results) and run.started}
+
+
 class State(StrEnum):
     """What became of a test on one release, the most telling first."""
 

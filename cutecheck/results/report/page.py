@@ -1,6 +1,8 @@
 """`report.html`: one file that needs no other, for a run, a matrix of releases or a night."""
 
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -9,9 +11,9 @@ from cutecheck.results import verdict
 from cutecheck.results.compare import Comparison
 from cutecheck.results.compare.render import describe, outline
 from cutecheck.results.record import Results, TestResult
-from cutecheck.results.report import banner, code_warnings, figures
+from cutecheck.results.report import banner, code_warnings, figures, kernels, ptx_differences
 from cutecheck.results.report.banner import Banner
-from cutecheck.results.report.differences import Columns, differing_tests
+from cutecheck.results.report.differences import Columns, differing_tests, runs_of
 from cutecheck.results.report.tables import Tables, address
 from cutecheck.results.words import OUTCOME_WORDS, counted, printable
 
@@ -22,16 +24,22 @@ def render_run(results: Results) -> str:
     return _render("run.html", {"": results}, banner.of_run(results), run=results)
 
 
-def render_matrix(columns: Columns) -> str:
-    return _render("matrix.html", columns, banner.of_matrix(columns), differences=differing_tests(columns))
+def render_matrix(columns: Columns, folders: Sequence[Path] = ()) -> str:
+    """`folders` are those of the runs, which hold their kernels' PTX."""
+    top = banner.with_kernels(banner.of_matrix(columns), kernels.regressions(runs_of(columns)))
+    return _render("matrix.html", columns, top, folders, differences=differing_tests(columns))
 
 
-def render_night(columns: Columns, top: Banner, comparisons: dict[str, Comparison]) -> str:
+def render_night(
+    columns: Columns, top: Banner, comparisons: dict[str, Comparison], folders: Sequence[Path] = ()
+) -> str:
     """The matrix of a night's releases, under what changed in each since the baseline."""
-    return _render("night.html", columns, top, differences=differing_tests(columns), comparisons=comparisons)
+    return _render(
+        "night.html", columns, top, folders, differences=differing_tests(columns), comparisons=comparisons
+    )
 
 
-def _render(template: str, columns: Columns, top: Banner, **values: Any) -> str:
+def _render(template: str, columns: Columns, top: Banner, folders: Sequence[Path] = (), **values: Any) -> str:
     detail = _templates().get_template("failure.html").module.failure  # type: ignore[attr-defined]
 
     def details(test: TestResult) -> str:
@@ -42,6 +50,8 @@ def _render(template: str, columns: Columns, top: Banner, **values: Any) -> str:
     plots = {name: plot for name, run in runs.items() if (plot := figures.plot(run))}
     values |= {"columns": columns, "runs": runs, "banner": top, "tables": found, "plots": plots}
     values["code_warnings"] = code_warnings.rows(runs)
+    values["kernel_rows"] = kernels.rows(runs)
+    values["ptx_difference"] = partial(ptx_differences.difference, folders=folders)
     return _templates().get_template(template).render(listing=found.listing(details), **values)
 
 
@@ -64,12 +74,15 @@ def _templates() -> jinja2.Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters.update(abridged=_abridged, counted=counted, thousands="{:,}".format)
+    environment.filters.update(
+        abridged=_abridged, brief=kernels.brief, counted=counted, thousands="{:,}".format
+    )
     environment.tests["link"] = lambda text: text.startswith(("http://", "https://"))
     environment.globals.update(
         address=address,
         describe=describe,
         figures=figures,
+        kernels=kernels,
         outline=outline,
         verdict=verdict,
         words=OUTCOME_WORDS,

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from cutecheck.results.record import DEPTHS, OUTCOMES, OUTSIDE_TESTS, Environment, LoadError, Results
-from cutecheck.results.report import code_warnings
+from cutecheck.results.report import code_warnings, kernels
 from cutecheck.results.verdict import verdict
 from cutecheck.results.words import printable
 
@@ -45,6 +45,7 @@ def _lines(results: Results) -> Iterator[str]:
     yield from _section("Could not be loaded", _load_errors(results.errors))
     if not results.stopped:  # or the verdict's count of them says all
         yield from _section("Collected, but never reported", (f"  {name}" for name in results.missing))
+    yield from kernels.run_lines(results)
     yield from code_warnings.lines({"": results})
     yield from (f"Warning: {warning}" for warning in dict.fromkeys(results.warnings))
     for device, on_gpu in (("CPU", False), ("GPU", True)):

@@ -18,7 +18,7 @@ HELP = {
     "out": "Write results.json, junit.xml and report.html in this folder.",
     "known": "Add this folder's scripts to the known bugs. It may be repeated.",
     "case-timeout": "End a test that takes longer than this many seconds.",
-    "no-cache": "Neither read nor write the kernel cache.",
+    "no-cache": "Neither read nor write the kernel cache. Your own tests get empty caches.",
 }
 SCRATCH = pytest.StashKey[Path]()
 

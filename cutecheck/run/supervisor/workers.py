@@ -1,18 +1,24 @@
 """In the controller: which workers to start, and what each is given."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from cutecheck.base.paths import PACKAGE
 from cutecheck.host.capacity import worker_count
 from cutecheck.host.gpu import machine
 from cutecheck.run import internals
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.facts import selection_of
 from cutecheck.run.supervisor.settings import has_xdist, scratch
+
+ASKS_WHICH_WORKER = re.compile(rb"PYTEST_XDIST_WORKER\b|workerinput|worker_id")
+CHOOSES_A_CARD = re.compile(rb"CUDA_VISIBLE_DEVICES|set_device|set_default_device|cudaSetDevice")
 
 
 def choose_workers(config: pytest.Config) -> None:
@@ -41,8 +47,9 @@ class Workers:
             self._keep_paths()
         count, visible = len(machine().cards), os.environ.get("CUDA_VISIBLE_DEVICES")
         devices = (visible.split(",") if visible else list(map(str, range(count))))[:count]
+        deals = len(local) > 1 and count > 1 and not _deals_its_own_cards(self.config)
         for index, spec in enumerate(local):
-            if len(local) > 1 and count > 1:
+            if deals:
                 spec.env.setdefault("CUDA_VISIBLE_DEVICES", devices[index % count].strip())
             if tool:
                 spec.python = shlex.join(attach.python_under(tool, scratch(self.config), spec.python))
@@ -62,6 +69,18 @@ class Workers:
         for place in internals.parse(args, config).operands:
             args[place] = str(config.invocation_params.dir / args[place])
         internals.give_remote_workers(config, [f"--rootdir={config.rootpath}", *args])
+
+
+def _deals_its_own_cards(config: pytest.Config) -> bool:
+    """Such a conftest must see every card. Its source tells, since a worker gets its card before it runs."""
+    if not selection_of(config).project:
+        return False
+    loaded = (getattr(plugin, "__file__", None) for plugin in config.pluginmanager.get_plugins())
+    files = {Path(file) for file in loaded if file and not Path(file).resolve().is_relative_to(PACKAGE)}
+    for argument in config.args:  # pytest has not yet loaded those further down
+        files.update(file for depth in ("*", "*/*") for file in Path(argument).glob(f"{depth}/conftest.py"))
+    sources = (file.read_bytes() for file in files if file.is_file())
+    return any(ASKS_WHICH_WORKER.search(source) and CHOOSES_A_CARD.search(source) for source in sources)
 
 
 def _default_count(config: pytest.Config) -> int:
