@@ -30,7 +30,8 @@ def read(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     path = folder / FILE_NAME
     for line in path.read_bytes().splitlines() if path.exists() else []:
         with contextlib.suppress(ValueError):  # a process died in the middle of it
-            yield json.loads(line)
+            topic, facts = json.loads(line)
+            yield topic, facts
 
 
 @contextlib.contextmanager
@@ -44,10 +45,11 @@ def harmless(what: str) -> Iterator[None]:
 
 def warn(kind: str, message: str, entry: str = "", workaround: str = "") -> None:
     """About the line of the user's that is running now."""
-    frame = next(filter(is_theirs, callers()), None)
-    if not frame:
-        return
-    file, line = frame.f_code.co_filename, frame.f_lineno or 0
+    if frame := next(filter(is_theirs, callers()), None):
+        warn_at(frame.f_code.co_filename, frame.f_lineno or 0, kind, message, entry, workaround)
+
+
+def warn_at(file: str, line: int, kind: str, message: str, entry: str = "", workaround: str = "") -> None:
     if (key := (kind, file, line, message)) not in _warned:
         _warned.add(key)
         place = {"file": str(Path(file).absolute()), "line": line}
@@ -73,5 +75,8 @@ def is_theirs(frame: FrameType) -> bool:
     """By the file too, since the DSL runs its rewrite of a function with other globals than it had."""
     file = frame.f_code.co_filename
     is_pythons = package_of(frame) in sys.stdlib_module_names and file.startswith(STANDARD_LIBRARY)
-    is_the_dsls = file.startswith(tuple(f"{folder}/" for folder in sys.modules["cutlass"].__path__))
-    return not (is_pythons or is_the_dsls or file.startswith("<") or package_of(frame) in NOT_THEIRS)
+    return not (is_pythons or is_the_dsls(file) or file.startswith("<") or package_of(frame) in NOT_THEIRS)
+
+
+def is_the_dsls(file: str) -> bool:
+    return file.startswith(tuple(f"{folder}/" for folder in sys.modules["cutlass"].__path__))
