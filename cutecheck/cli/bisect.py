@@ -34,10 +34,11 @@ def bisect(
         bool, typer.Option("--pre", help="Try prereleases too, and let `latest` mean one.")
     ] = False,
 ) -> None:
-    """Find the first DSL release on which a script or a test fails, a kernel spills, or that ends.
+    """Find the first DSL release on which a script or a test fails, or passes again.
 
     A script is good where it exits 0, and bad where it fails as on the bad end. Any other failure can't
-    tell. Exit 0 when one release is named, and 2 otherwise.
+    tell. If both ends pass, a release is bad where a kernel of yours spills more, or has fewer MMAs, than on
+    the good end. Exit 0 when one release is named, and 2 otherwise.
     """
     from cutecheck.host.isolate import unwind_on_termination
     from cutecheck.releases.bisect import aloud, find_boundary
@@ -58,7 +59,7 @@ def bisect(
         if isinstance(job, Script)
         else JobJudge(job, logs)
     )
-    print(find_boundary(*ends, aloud(judge), pre))
+    print(find_boundary(*ends, aloud(KernelJudge(judge, logs, *ends)), pre))
 
 
 def _end(option: str, text: str, prereleases: bool) -> "Indexed":

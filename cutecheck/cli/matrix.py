@@ -28,11 +28,12 @@ def matrix(
     """Run the suite, your own tests or a script on several DSL releases, and list what differs.
 
     Other arguments go to `cutecheck run`, unless the first is a script. Exit 1 if a test fails or the script
-    is bad, or if a release can't load what another can. Otherwise exit 2 unless each release ran to the
-    end and passed something.
+    is bad, if a release can't load what another can, or if a kernel of yours spills more or has fewer MMAs
+    than on the release before it in the list. Otherwise exit 2 unless each release ran to the end and
+    passed something.
     """
     from cutecheck.host.isolate import unwind_on_termination
-    from cutecheck.releases.matrix import exit_code, run_matrix, table
+    from cutecheck.releases.matrix import exit_code, of_their_code, run_matrix, table
     from cutecheck.releases.names import parse_list
     from cutecheck.releases.script import Script
     from cutecheck.releases.script_report import TABLE, conclude
@@ -46,5 +47,12 @@ def matrix(
         if isinstance(job, Script):
             conclude(job, columns, out)
         else:
-            print("", *table(columns), f"The report is {out / 'report.html'}", sep="\n", flush=True)
+            print(
+                "",
+                *table(columns),
+                *of_their_code(columns),
+                f"The report is {out / 'report.html'}",
+                sep="\n",
+                flush=True,
+            )
     raise typer.Exit(exit_code(columns))

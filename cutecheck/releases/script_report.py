@@ -14,6 +14,7 @@ from cutecheck.ledger.diagnostics import suggestions
 from cutecheck.ledger.entries import read_ledger
 from cutecheck.releases.bisect import Trial, Verdict
 from cutecheck.releases.job import LOG, tally
+from cutecheck.releases.matrix import of_their_code
 from cutecheck.releases.script import Script
 from cutecheck.releases.symptoms import Kind, Seen
 from cutecheck.results.record import Results
@@ -68,12 +69,12 @@ class ScriptReport:
 def conclude(script: Script, columns: Columns, out: Path) -> None:
     """Print the table, and write it. Then see that the symptom is steady."""
     report = settle(script, columns)
-    write_atomically(out / "report.html", render_matrix(columns))
+    write_atomically(out / "report.html", render_matrix(columns, list(out.iterdir())))
     write_atomically(out / TABLE, report.markdown())
     files = (
         f"The table is {out / TABLE}, the report {out / 'report.html'}, and each log {out / 'RELEASE' / LOG}"
     )
-    print("", *report.lines(), files, sep="\n", flush=True)
+    print("", *report.lines(), *of_their_code(columns), files, sep="\n", flush=True)
     if report.witness:
         script.check_steady(report.witness.results)
 
