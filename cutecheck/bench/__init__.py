@@ -1,1 +1,1 @@
-"""The tuned GEMM, timed beside cuBLAS."""
+"""Kernels, launches and compiles, each timed beside a peer that the DSL doesn't change."""

@@ -1,17 +1,16 @@
 """Build the tuned GEMM for one type, then check it and time it on each shape."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import torch
 
 from cutecheck.base.errors import UnableError
+from cutecheck.bench.figures import Findings, WrongResultError
 from cutecheck.bench.problems import (
     Operands,
     Problem,
-    WrongResultError,
     check_close,
     check_exact,
     cublas_launcher,
@@ -19,27 +18,18 @@ from cutecheck.bench.problems import (
 from cutecheck.bench.timing import Comparison, Launcher, Timing, time_side_by_side
 from cutecheck.check.build import build
 from cutecheck.host.driver import Card
-from cutecheck.results.record import KernelResult, Measurement
+from cutecheck.results.record import Measurement
 from cutecheck.standalone.tensors import TensorSpec, dsl_tensor
 from kernels.gemm.tuned_gemm import TunedGemm
 
 DEVICE = "cuda"
 
 
-@dataclass
-class Findings:
-    """Each shape is in `measurements` or in `faults`, never in both."""
-
-    measurements: list[Measurement] = field(default_factory=list)
-    faults: dict[str, str] = field(default_factory=dict)  # what is wrong, by the problem's name
-    resources: KernelResult | None = None
-
-
 def measure_all(problems: Sequence[Problem], card: Card, overrides: dict[str, Any]) -> Findings:
     """The problems share a type, and so one build. `overrides` replaces fields of the kernel."""
     kernel = TunedGemm(problems[0].dtype, **{"blocks": _start_gpu(problems[0].dtype), **overrides})
     built = build(kernel, signature(problems[0]), card.target)
-    findings = Findings(resources=built.resources)
+    findings = Findings(kernels={problems[0].dtype: built.resources})
     for problem in problems:
         try:
             comparison = _check_and_time(problem, partial(_our_launcher, built.function, problem))

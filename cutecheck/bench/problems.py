@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import torch
 
+from cutecheck.bench.figures import WrongResultError
 from cutecheck.bench.timing import Launcher
 from kernels.gemm.tuned_gemm import TunedGemm
 
@@ -25,10 +26,6 @@ TORCH_TYPES = {"f16": torch.float16, "bf16": torch.bfloat16, "e4m3": torch.float
 ROTATION_BYTES = 240 * 2**20  # four times the largest L2 of a Hopper GPU
 MOST_INPUT_SETS = 16
 REFERENCE_ROWS = 1024  # of the float64 reference at a time, to bound its memory
-
-
-class WrongResultError(Exception):
-    """The kernel's output is wrong, so its speed means nothing."""
 
 
 class Operands(NamedTuple):

@@ -1,15 +1,17 @@
 """The benchmark's place in a results file, which may already hold a run of the suite."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from cutecheck.base.errors import UnableError
-from cutecheck.bench.measure import Findings
+from cutecheck.bench.figures import Findings
+from cutecheck.bench.steps import Step
 from cutecheck.results.lookup import BENCH_PREFIX, is_of_benchmark
 from cutecheck.results.reasons import reason_for
 from cutecheck.results.record import FILE_NAME, Environment, Results, Selection, TestResult, load
 
-RERUN = "cutecheck bench --out cutecheck-rerun"
+WARNING = "in the benchmark, "  # how its warnings begin
 
 
 def results_to_extend(folder: Path, environment: Environment) -> Results:
@@ -22,20 +24,24 @@ def results_to_extend(folder: Path, environment: Environment) -> Results:
     return Results(datetime.now(UTC).isoformat(timespec="seconds"), True, environment, Selection(), [])
 
 
-def add_findings(results: Results, dtype: str, findings: Findings, gpu: str) -> None:
+def add_findings(results: Results, step: Step, findings: Findings, gpu: str) -> None:
     """A wrong result is stored as a failed test, so that no reader of the file takes the run for clean."""
     results.bench += findings.measurements
-    if findings.resources:
-        results.kernels[BENCH_PREFIX + dtype] = findings.resources
+    results.figures += findings.figures
+    results.kernels |= {BENCH_PREFIX + name: kernel for name, kernel in findings.kernels.items()}
+    done = {BENCH_PREFIX + name for name in step.names}
+    results.missing = [name for name in results.missing if name not in done]
+    rerun = f"cutecheck bench --only {step.part} --out cutecheck-rerun"
     for name, fault in findings.faults.items():
-        reason = reason_for(fault)
-        results.tests.append(
-            TestResult(BENCH_PREFIX + name, "run", "failed", reason, message=fault, rerun=RERUN, gpu=gpu)
+        test = TestResult(
+            BENCH_PREFIX + name, "compile", "failed", reason_for(fault), message=fault, rerun=rerun
         )
+        results.tests.append(test if step.part == "compile" else replace(test, depth="run", gpu=gpu))
 
 
 def _without_benchmark(results: Results) -> Results:
-    results.bench = []
+    results.bench, results.figures = [], []
+    results.warnings = [warning for warning in results.warnings if not warning.startswith(WARNING)]
     results.tests = [test for test in results.tests if not is_of_benchmark(test.id)]
     results.missing = [name for name in results.missing if not is_of_benchmark(name)]
     results.kernels = {name: found for name, found in results.kernels.items() if not is_of_benchmark(name)}

@@ -2,16 +2,36 @@
 
 import statistics
 
-from cutecheck.bench.measure import Findings
+from cutecheck.bench.figures import Findings
 from cutecheck.bench.problems import Problem
+from cutecheck.bench.steps import Step
 from cutecheck.results.reasons import reason_for
-from cutecheck.results.record import Measurement
+from cutecheck.results.record import Figure, Measurement
+from cutecheck.results.words import duration
 
 _ROW = "{:<6}{:<21}{:>16}{:>16}{:>17}"
-HEADING = _ROW.format("type", "M x N x K", "TFLOP/s (IQR)", "cuBLAS (IQR)", "ratio (noise)")
+_FIGURE_ROW = "{:<27}{:>16}{:>16}{:>17}"
 
 
-def rows(problems: list[Problem], findings: Findings) -> list[str]:
+def heading(step: Step) -> str:
+    if step.part == "gemm":
+        return _ROW.format("type", "M x N x K", "TFLOP/s (IQR)", "cuBLAS (IQR)", "ratio (noise)")
+    return _FIGURE_ROW.format("", "time", "its peer's", "ratio (noise)")
+
+
+def rows(step: Step, findings: Findings) -> list[str]:
+    if step.part == "gemm":
+        return _gemm_rows(list(step.items), findings)
+    faults = [f"{name:<27}WRONG: {reason_for(fault)}" for name, fault in findings.faults.items()]
+    return [*map(_figure_row, findings.figures), *faults]
+
+
+def _figure_row(found: Figure) -> str:
+    times = duration(found.seconds), duration(found.peer_seconds)
+    return _FIGURE_ROW.format(f"{found.part} {found.name}", *times, f"{found.ratio:#.3g} ({found.noise:.2g})")
+
+
+def _gemm_rows(problems: list[Problem], findings: Findings) -> list[str]:
     measured = {tuple(measurement.shape): measurement for measurement in findings.measurements}
     return [
         _figures(measured[problem.shape])

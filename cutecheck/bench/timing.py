@@ -50,7 +50,7 @@ class Comparison:
     rounds: int
 
 
-def summarise(rounds: Sequence[tuple[float, float]]) -> Comparison:
+def summarise(rounds: Sequence[tuple[float, float]], allowance: float = BETWEEN_RUN_NOISE) -> Comparison:
     """Reduce rounds of (our seconds, their seconds). The noise is four standard errors, plus the allowance.
 
     >>> result = summarise([(1.0, 2.0), (2.0, 4.0), (3.0, 6.0)])
@@ -62,7 +62,7 @@ def summarise(rounds: Sequence[tuple[float, float]]) -> Comparison:
     ratio = statistics.median(ratios)
     # For normal samples, sigma is IQR / 1.349, and a median's standard error is 1.253 sigma / sqrt(n).
     standard_error = 1.253 * _interquartile_range(ratios) / 1.349 / math.sqrt(len(ratios))
-    noise = 4 * math.sqrt(2) * standard_error + BETWEEN_RUN_NOISE * ratio  # sqrt(2): of two runs' difference
+    noise = 4 * math.sqrt(2) * standard_error + allowance * ratio  # sqrt(2): of two runs' difference
     return Comparison(_timing(ours), _timing(theirs), ratio, noise, len(rounds))
 
 

@@ -25,7 +25,9 @@ def nightly(
     hunt: Annotated[
         int, typer.Option(metavar="SECONDS", min=0, help="Also hunt for new bugs in the newest release.")
     ] = 0,
-    bench: Annotated[bool, typer.Option("--bench", help="Also run the benchmark, on a Hopper GPU.")] = False,
+    bench: Annotated[
+        bool, typer.Option("--bench", help="Also run all that it can of the benchmark.")
+    ] = False,
     accept: Annotated[
         bool, typer.Option("--accept", help="Run nothing, and make the last night the baseline.")
     ] = False,

@@ -10,6 +10,7 @@ from pathlib import Path
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder, write_atomically
 from cutecheck.releases.project import SUITE
+from cutecheck.results.compare import figures
 from cutecheck.results.compare.kernels import standing_kernels
 from cutecheck.results.compare.performance import standing_figures
 from cutecheck.results.record import FILE_NAME, Results, load
@@ -85,6 +86,7 @@ class Archive:
             results = load(night / role)
             if keep_figures and (earlier := self.baseline(role)):
                 results.bench = standing_figures(earlier, results)
+                results.figures = figures.standing(earlier, results)
                 results.kernels = standing_kernels(earlier, results)
             results.save(folder)
             (folder / FILE_NAME).replace(self._baseline_file(role))

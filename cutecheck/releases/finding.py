@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG
 from cutecheck.releases.names import Build
 from cutecheck.results.compare import Comparison, compare
+from cutecheck.results.compare.figures import bettered
 from cutecheck.results.compare.kernels import is_leaner, standing_kernels
 from cutecheck.results.compare.pairing import pair_kernels
 from cutecheck.results.compare.performance import bettered_figures
@@ -83,6 +84,7 @@ def newest_reference(own: Results | None, pinned: Results | None, tonight: Resul
         tests=list((known[0] | raised).values()),
         kernels=_kernels_to_match(earlier, tonight),
         bench=bettered_figures(earlier, tonight),
+        figures=bettered(earlier, tonight),
     )
 
 

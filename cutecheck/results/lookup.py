@@ -8,6 +8,7 @@ from cutecheck.results.record import LoadError, Results, TestResult
 BY_WEIGHT = ("not_run", "passed", "known_bug", "failed")
 SCOPE_END = re.compile("/|::")
 BENCH_PREFIX = "bench-"  # of the ids of the benchmark's kernels and shapes, as in bench-f16-64x64x64
+FIGURE_PARTS = ("compile", "launch", "memory")  # as in bench-memory-copy
 
 
 def by_id(results: Results) -> dict[str, TestResult]:
@@ -41,6 +42,17 @@ class LoadErrors:
 def wrong_shapes(results: Results) -> list[TestResult]:
     """The failures that stand for the shapes to which the benchmark gave no figure."""
     return [test for test in results.tests if is_of_benchmark(test.id)]
+
+
+def is_of_the_gemm(name: str) -> bool:
+    return is_of_benchmark(name) and name.split("-")[1] not in FIGURE_PARTS
+
+
+def is_timed_in(results: Results, name: str) -> bool:
+    """Whether the run has a figure for what failed in another's benchmark."""
+    if is_of_the_gemm(name):
+        return bool(results.bench)
+    return any(name == f"{BENCH_PREFIX}{figure.part}-{figure.name}" for figure in results.figures)
 
 
 def is_of_benchmark(name: str) -> bool:

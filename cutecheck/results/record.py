@@ -153,6 +153,20 @@ class Measurement:
 
 
 @dataclass
+class Figure:
+    """A time of the benchmark, beside its peer's. A `ratio` above 1 is faster than the peer."""
+
+    part: str  # "compile", "launch" or "memory"
+    name: str
+    on: str  # the hardware, and the Python, that the ratio depends on
+    seconds: float
+    peer: str
+    peer_seconds: float
+    ratio: float
+    noise: float
+
+
+@dataclass
 class Results:
     started: str  # ISO 8601, in UTC
     complete: bool
@@ -170,6 +184,11 @@ class Results:
     run_id: str = ""  # by which the command that started the run knows its own record
     stopped: bool = False  # as by -x or a signal. The missing tests were then never reached, rather than lost
     code_warnings: list[CodeWarning] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)  # the benchmark's, beside the GEMM's in `bench`
+
+    @property
+    def has_benchmark(self) -> bool:
+        return bool(self.bench or self.figures)
 
     @classmethod
     def blank(cls, selection: Selection, run_id: str) -> "Results":

@@ -81,7 +81,7 @@ def headline(results: Results) -> str:
         return "INCOMPLETE"
     if results.errors:
         return "COULD NOT LOAD"
-    if results.bench and not results.tests:
+    if results.has_benchmark and not results.tests:
         return "Benchmark only"
     if not count["passed"]:
         return "NOTHING PASSED" if count["known_bug"] else "NOTHING RAN"
@@ -101,7 +101,7 @@ def _gap(results: Results) -> str:
     if not results.complete or results.missing:
         why = results.incomplete_reason or f"{counted(len(results.missing), 'test')} never reported"
         return one_line(f"the run is incomplete: {why}")
-    if count["passed"] or count["failed"] or (results.bench and not results.tests):
+    if count["passed"] or count["failed"] or (results.has_benchmark and not results.tests):
         return ""
     if count["known_bug"]:
         return f"no test passed: {_tally(results)}"
@@ -142,8 +142,9 @@ def _where(results: Results) -> str:
     # Whether a test of the user's own launched anything is more than we know.
     if results.selection.project and (cards := sorted({test.gpu for test in ran if test.gpu})):
         return f"the workers had {' and '.join(cards)}"
-    if results.bench:
-        timed = f"{counted(len(results.bench), 'shape')} timed on {results.bench[0].gpu}"
+    if results.has_benchmark:
+        on = [one.gpu for one in results.bench] + [one.on for one in reversed(results.figures)]
+        timed = f"{counted(len(on), 'item' if results.figures else 'shape')} timed on {on[0]}"
         return f"no test ran on a GPU; {timed}" if results.tests else timed
     why = one_line(results.environment.no_gpu)
     return f"nothing ran on a GPU: {why}" if why else "nothing ran on a GPU"

@@ -18,6 +18,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    scale, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.9995e-3 else (1e6, "us")
+    return f"{seconds * scale:.3g} {unit}"
+
+
 def printable(text: str) -> str:
     """Drop colour codes, and spell out what XML forbids or a terminal would obey."""
     return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], COLOUR_CODE.sub("", text))

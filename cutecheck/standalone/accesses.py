@@ -57,3 +57,9 @@ def probe_ptx_fault(ptx: str, place: int, right: tuple[str, ...] | str) -> str:
 def access_kinds_fault(ptx: str, right: tuple[str, ...]) -> str:
     got = sorted(set(memory_accesses(ptx)))
     return "" if got == sorted(right) else f"the PTX has {got}; right is {sorted(right)}"
+
+
+def global_accesses_fault(ptx: str, right: dict[str, int]) -> str:
+    every = (access.removeprefix("if ") for access in memory_accesses(ptx))
+    got = dict(Counter(access for access in every if ".shared" not in access))
+    return "" if got == right else f"the PTX has {got}; right is {right}"

@@ -7,7 +7,8 @@ import sys
 import warnings
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from types import FunctionType
+from typing import Any, Literal, NamedTuple
 
 from cutecheck.host.release import release
 from cutecheck.releases.scan.name import DSL, Name
@@ -80,14 +81,18 @@ def _is_module(name: Name) -> bool:
 
 
 def _keyword(name: Name) -> Answer:
-    function, _ = _reach(name.steps()[-2])
+    function: Any = _reach(name.steps()[-2])[0]
     try:
-        parameters = inspect.signature(function).parameters.values()  # type: ignore[arg-type]
+        parameters = list(inspect.signature(function).parameters.values())
+        # For its manual, the DSL gives some functions a signature that hides parameters. The code has all.
+        inner = inspect.unwrap(function.__init__ if inspect.isclass(function) else function)
+        if inspect.isfunction(inner):
+            bare = FunctionType(inner.__code__, {}, closure=inner.__closure__)
+            parameters += inspect.signature(bare).parameters.values()
     except Exception:  # native, or not a function
         return Answer("unchecked")
-    if any(
-        x.name == name.keyword and x.kind in (x.POSITIONAL_OR_KEYWORD, x.KEYWORD_ONLY) for x in parameters
-    ):
+    named = [x.name for x in parameters if x.kind in (x.POSITIONAL_OR_KEYWORD, x.KEYWORD_ONLY)]
+    if name.keyword in named:
         return Answer("present")
     return Answer("unchecked" if any(x.kind == x.VAR_KEYWORD for x in parameters) else "missing")
 

@@ -20,6 +20,7 @@ class Kind(Enum):
     STACK = "Kernels whose stack grew"
     LOST_MMA = "Kernels that lost an MMA"
     SLOWER = "Slower against cuBLAS"
+    SLOWER_FIGURE = "Slower compiles, launches or memory-bound kernels"
     FIXED = "Fixed"
     STILL_FAILING = "Still failing"
     UNREACHED = "Ran before, and not reached now"
@@ -40,6 +41,7 @@ REGRESSIONS = {
     Kind.STACK: "grown stack",
     Kind.LOST_MMA: "lost MMA",
     Kind.SLOWER: "slower shape",
+    Kind.SLOWER_FIGURE: "slower time",
 }
 
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from cutecheck.results.causes import cause_key, wording
 from cutecheck.results.compare.changes import Change, Comparison, Kind
+from cutecheck.results.compare.figures import figure_changes
 from cutecheck.results.compare.kernels import kernel_changes
 from cutecheck.results.compare.performance import benchmark_changes
-from cutecheck.results.lookup import LoadErrors, by_id, is_of_benchmark
+from cutecheck.results.lookup import LoadErrors, by_id, is_timed_in
 from cutecheck.results.reasons import reason_for
 from cutecheck.results.record import OUTSIDE_TESTS, LoadError, Results, TestResult
 from cutecheck.results.verdict import judge
@@ -35,6 +36,7 @@ def compare(old: Results, new: Results) -> Comparison:
         *([] if _is_benchmark_alone(new) else _test_changes(old, new)),
         *kernel_changes(old, new),
         *benchmark_changes(old, new),
+        *figure_changes(old, new),
     ]
     if unlike := mismatches(old, new):  # then it is not the DSL that lost them
         changes = [replace(one, kind=Kind.INCOMPARABLE) if one.kind is Kind.LOST else one for one in changes]
@@ -85,7 +87,7 @@ def _test_changes(old: Results, new: Results) -> Iterator[Change]:
             continue
         if _is_cut_short(new):
             yield Change(Kind.UNREACHED, test.id, "the run is incomplete")
-        elif test.id.startswith(OUTSIDE_TESTS) or (is_of_benchmark(test.id) and new.bench):
+        elif test.id.startswith(OUTSIDE_TESTS) or is_timed_in(new, test.id):
             yield Change(Kind.FIXED, test.id, f"failed before: {test.reason}")  # listed only while it fails
         else:
             yield Change(Kind.LOST, test.id, "gone from the new run", _was(test))
@@ -130,10 +132,12 @@ def _problems(old: Results, new: Results) -> Iterator[str]:
             yield f"the {name} run is incomplete: {why}"
         elif gap := judge(run).gap:
             yield f"in the {name} run, {gap}"
-    cards = [{shape.gpu for shape in run.bench} for run in (old, new)]
-    if all(cards) and cards[0].isdisjoint(cards[1]) and not (old.tests and new.tests):
-        yield "the benchmarks ran on different GPUs, and there is nothing else to compare"
-    if any(_is_benchmark_alone(one) and not other.bench for one, other in ((old, new), (new, old))):
+    timed = [
+        {("gemm", x.gpu) for x in run.bench} | {(x.part, x.on) for x in run.figures} for run in (old, new)
+    ]
+    if all(timed) and timed[0].isdisjoint(timed[1]) and not (old.tests and new.tests):
+        yield "the benchmarks share no part on the same hardware, and there is nothing else to compare"
+    if any(_is_benchmark_alone(one) and not other.has_benchmark for one, other in ((old, new), (new, old))):
         yield "one run holds only a benchmark, and the other has none"
 
 
@@ -146,8 +150,11 @@ def _notes(old: Results, new: Results) -> Iterator[str]:
         yield f"load errors hid {counted(hidden, 'test')} of the old run"
     if old.tests and _is_benchmark_alone(new):
         yield "the new run holds only a benchmark, so no tests were compared"
-    if bool(old.bench) != bool(new.bench):
-        yield f"only the {'old' if old.bench else 'new'} run has a benchmark, so speed was not compared"
+    if old.has_benchmark != new.has_benchmark:
+        which = "old" if old.has_benchmark else "new"
+        yield f"only the {which} run has a benchmark, so speed was not compared"
+    elif bool(old.bench) != bool(new.bench):
+        yield f"only the {'old' if old.bench else 'new'} run timed the GEMM, so its speed was not compared"
     yield from (f"the new run warned: {warning}" for warning in new.warnings)
 
 
@@ -166,4 +173,4 @@ def _is_cut_short(run: Results) -> bool:
 
 
 def _is_benchmark_alone(run: Results) -> bool:
-    return bool(run.bench) and not (run.tests or run.errors or _is_cut_short(run))
+    return run.has_benchmark and not (run.tests or run.errors or _is_cut_short(run))

@@ -6,7 +6,7 @@ import statistics
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from cutecheck.results.lookup import BENCH_PREFIX, wrong_shapes
+from cutecheck.results.lookup import BENCH_PREFIX, is_of_the_gemm
 from cutecheck.results.record import Measurement, Picture, Results
 
 PICTURE_WIDTH, PICTURE_HEIGHT = 640, 320  # at most, in pixels
@@ -79,7 +79,7 @@ def plot(results: Results) -> Plot | None:
     by_dtype: dict[str, Series] = defaultdict(Series)
     for measurement in results.bench:
         by_dtype[measurement.dtype].measurements.append(measurement)
-    for test in wrong_shapes(results):
+    for test in (test for test in results.tests if is_of_the_gemm(test.id)):
         dtype, _, shape = test.id.removeprefix(BENCH_PREFIX).partition("-")
         by_dtype[dtype].wrong[shape] = test.reason
     if not by_dtype:

@@ -15,7 +15,7 @@ from cutecheck.results.report import banner, code_warnings, figures, kernels, pt
 from cutecheck.results.report.banner import Banner
 from cutecheck.results.report.differences import Columns, differing_tests, runs_of
 from cutecheck.results.report.tables import Tables, address
-from cutecheck.results.words import OUTCOME_WORDS, counted, printable
+from cutecheck.results.words import OUTCOME_WORDS, counted, duration, printable
 
 LONGEST_MESSAGE = 20_000  # characters
 
@@ -75,7 +75,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(
-        abridged=_abridged, brief=kernels.brief, counted=counted, thousands="{:,}".format
+        abridged=_abridged, brief=kernels.brief, counted=counted, short_time=duration, thousands="{:,}".format
     )
     environment.tests["link"] = lambda text: text.startswith(("http://", "https://"))
     environment.globals.update(

@@ -9,8 +9,9 @@ import pytest
 import torch
 
 from cutecheck.base.errors import UnableError
-from cutecheck.bench import measure, problems, session
-from cutecheck.bench.problems import Problem, WrongResultError
+from cutecheck.bench import measure, problems, session, steps
+from cutecheck.bench.figures import WrongResultError
+from cutecheck.bench.problems import Problem
 from cutecheck.bench.timing import summarise
 from cutecheck.cli import bench as command
 from cutecheck.host.driver import Card
@@ -55,10 +56,10 @@ def rig(monkeypatch):
     monkeypatch.setattr(measure, "dsl_tensor", lambda _, tensor: tensor)
     monkeypatch.setattr(measure, "time_side_by_side", time_side_by_side)
     monkeypatch.setattr(measure, "_start_gpu", lambda _: 114)
-    monkeypatch.setattr(session, "SHAPES", ((32, 32, 64), (32, 48, 64)))
+    monkeypatch.setattr(steps, "SHAPES", ((32, 32, 64), (32, 48, 64)))
     monkeypatch.setattr(session, "describe", lambda: ENVIRONMENT)
     monkeypatch.setattr(session, "_has_processes", lambda _: False)
-    monkeypatch.setattr(session, "call_isolated", lambda function, *args, timeout: Ending(function(*args)))
+    monkeypatch.setattr(steps, "call_isolated", lambda function, *args, timeout: Ending(function(*args)))
     return rig
 
 
@@ -118,7 +119,7 @@ def test_results_that_cannot_be_extended_are_refused_untouched(rig, tmp_path, ca
     ],
 )
 def test_a_hang_or_a_crash_is_a_failure(rig, tmp_path, monkeypatch, ending, reason):
-    monkeypatch.setattr(session, "call_isolated", lambda *_, timeout: ending)
+    monkeypatch.setattr(steps, "call_isolated", lambda *_, timeout: ending)
     assert session.run_benchmark(CARD, tmp_path) == 1
     assert [test.reason for test in load(tmp_path).tests] == [reason] * 6
 
@@ -133,11 +134,13 @@ def test_a_full_gpu_is_no_fault_of_the_kernel(rig, tmp_path, monkeypatch):
 
 
 def test_a_benchmark_that_is_killed_keeps_its_figures_and_blames_no_kernel(rig, tmp_path, monkeypatch):
-    def kill_the_second(function, problems, *rest, timeout):
-        return Ending(function(problems, *rest)) if problems[0].dtype == "f16" else Ending(status=-9)
+    def kill_the_second(function, measuring, problems, *rest, timeout):
+        return (
+            Ending(function(measuring, problems, *rest)) if problems[0].dtype == "f16" else Ending(status=-9)
+        )
 
     with monkeypatch.context() as killing, pytest.raises(UnableError, match="SIGKILL"):
-        killing.setattr(session, "call_isolated", kill_the_second)
+        killing.setattr(steps, "call_isolated", kill_the_second)
         session.run_benchmark(CARD, tmp_path)
     assert (len(load(tmp_path).bench), judge(load(tmp_path)).headline) == (2, "INCOMPLETE")
     monkeypatch.setattr(session, "time", SimpleNamespace(monotonic=itertools.count().__next__))
@@ -163,10 +166,10 @@ def test_compare_sees_a_slowdown_beyond_the_noise(rig, tmp_path, slowdown, fails
 
 
 @pytest.mark.parametrize("found", [Machine(problem="no driver"), Machine((Card("NVIDIA B200", (10, 0)),))])
-def test_it_needs_a_hopper(found, tmp_path, monkeypatch):
+def test_the_gemm_needs_a_hopper(found, tmp_path, monkeypatch):
     monkeypatch.setattr(command, "machine", lambda: found)
     with pytest.raises(UnableError, match=r"needs sm_90a.*(no driver|B200)"):
-        command.bench(tmp_path / "out")
+        command.bench(tmp_path / "out", only="compile,gemm")
     assert not (tmp_path / "out").exists()
 
 

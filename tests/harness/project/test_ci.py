@@ -37,7 +37,7 @@ def test_the_gpu_runner_stops_where_there_is_no_gpu(tmp_path):
     [
         ("gpu-runner", 0, "run --require-gpu"),
         ("nightly", 0, "nightly --hunt 120 --bench"),
-        ("nightly", 2, "nightly --hunt 120"),
+        ("nightly", 2, "nightly --hunt 120 --bench"),
     ],
 )
 def test_a_script_passes_on_its_arguments_and_the_exit_code(name, machine_status, command, tmp_path):

@@ -18,7 +18,7 @@ from cutecheck.releases.scan.name import Name
 from cutecheck.releases.scan.sources import read_sources
 
 CUTE = """
-    import warnings
+    import inspect, warnings
 
     def make(shape, /, stride=None, *, loc=None): ...
     def loose(**anything): ...
@@ -29,6 +29,9 @@ CUTE = """
         @property
         def in_context(cls): raise RuntimeError("no context")
     class Int(metaclass=Meta): ...
+    class Shy:
+        def __init__(self, hidden): super().__init__()
+        __init__.__signature__ = inspect.signature(lambda self: 0)
     worn.__deprecated__ = "use make"
 
     def __getattr__(name):
@@ -82,6 +85,7 @@ def scanned(tmp_path, monkeypatch):
         ("import importlib; importlib.import_module('cutlass.cute').gone", "cutlass.cute.gone"),
         ("import cutlass; f = lambda cute: cutlass.cute.gone", "cutlass.cute.gone"),
         ("import cutlass; cutlass.gone.patched = 1", "cutlass.gone"),
+        ("from cutlass.cute import Shy; Shy(gone=1)", "cutlass.cute.Shy(gone=)"),
         ("import cutlass.broken", "cutlass.broken"),
     ],
 )
@@ -92,7 +96,7 @@ def test_a_missing_name_is_found_once_however_it_is_reached(scanned, source, mis
 @pytest.mark.parametrize(
     "source",
     [
-        "cutlass.lazy.thing, cute.Int.in_context.anything, cute.loose(any=1), cute.New",
+        "cutlass.lazy.thing, cute.Int.in_context.anything, cute.loose(any=1), cute.New, cute.Shy(hidden=1)",
         "def f(cute): cute.gone",
         "def f():\n    cute.gone\n    for cute in x: ...",
         "def f():\n    cute = other()\n    def g(): cute.gone",

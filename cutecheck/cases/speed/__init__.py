@@ -1,0 +1,1 @@
+"""The benchmark's memory-bound kernels, as cases like any other."""

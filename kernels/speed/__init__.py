@@ -1,0 +1,1 @@
+"""What the benchmark compiles, launches and times, beside the tuned GEMM."""
