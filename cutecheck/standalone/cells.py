@@ -91,9 +91,11 @@ class Records:
 def rows_by_constants(operands: Sequence[Given]) -> list[list[int]]:
     """An expression is traced once for each choice of its constants."""
     constants = [operand.rows for operand in operands if operand.form in KNOWN_WHILE_TRACING]
-    groups: dict[str, list[int]] = {}
-    for row in range(len(operands[0].rows)):
-        groups.setdefault(repr([column[row] for column in constants]) if constants else "", []).append(row)
+    if not constants:
+        return [list(range(len(operands[0].rows)))]
+    groups: dict[tuple[str, ...], list[int]] = {}
+    for row, choice in enumerate(zip(*(map(repr, column) for column in constants), strict=True)):
+        groups.setdefault(choice, []).append(row)
     return list(groups.values())
 
 

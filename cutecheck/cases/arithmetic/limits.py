@@ -3,6 +3,7 @@
 import itertools
 import re
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 from packaging.version import Version
@@ -25,7 +26,7 @@ BARE_UNTIL = {r"cutlass\.select_\(.*": "4.9", r"a\.reduce\(.*, (0|\(1, 1\))\)": 
 
 
 def for_this_release(cell: "Cell") -> "Cell | None":
-    if any(re.search(pattern, cell.name) and is_before(first) for pattern, first in ARRIVALS.items()):
+    if any(is_before(first) and re.search(pattern, cell.name) for pattern, first in ARRIVALS.items()):
         return None
     if any(re.fullmatch(pattern, cell.source) and is_before(last) for pattern, last in BARE_UNTIL.items()):
         return replace(cell, source=f"{cell.arguments[-1].dtype}({cell.source})")
@@ -57,4 +58,9 @@ def fits_host(cell: "Cell") -> bool:
 
 
 def is_before(version: str) -> bool:
-    return Version(Version(release().version).base_version) < Version(version)
+    return _precedes(release().version, version)
+
+
+@cache
+def _precedes(installed: str, version: str) -> bool:
+    return Version(Version(installed).base_version) < Version(version)

@@ -52,6 +52,8 @@ class Type:
         """C's cast: an integer wraps, a float drops its fraction, and rounding is once, to nearest even."""
         if self.is_float:
             return self._rounded(number)
+        if type(number) is int and self.lowest <= number <= self.largest:  # most are, so it comes first
+            return number
         if self.width == 1:
             return int(number != 0)
         if isinstance(number, float):
