@@ -36,9 +36,7 @@ SHAPING_VARIABLES = (
     "MLIR_",
     "LLVM_",
 )
-BUILDER_SOURCES = tuple(
-    PACKAGE / name for name in ("check/build.py", "check/cache.py", "host/dsl.py", "standalone/tensors.py")
-)
+BUILDERS = ("check/build.py", "check/cache.py", "check/host_code.py", "host/dsl*.py", "standalone/*.py")
 KERNELS = SUITE_ROOT / "kernels"
 
 
@@ -59,13 +57,17 @@ class KernelCache:
         file = getattr(sys.modules[type(kernel).__module__], "__file__", None)
         if not file or not Path(file).resolve().is_relative_to(KERNELS):
             return None
+        stamp = self.stamp()
+        return stamp and hashlib.sha256(repr((kernel, shaping, stamp)).encode()).hexdigest()
+
+    def stamp(self) -> str | None:
+        """Of all that every entry depends on: the DSL, its settings and our sources."""
         if _may_be_stale():
             return None
         variables = sorted(item for item in os.environ.items() if _shapes_code(item[0]))
         # One install may hold two builds of the compiler, and choose by the driver.
         tools = (release().cuda, sys.version, find_program("cuobjdump"))
-        parts = (kernel, shaping, variables, tools, _digest_of_sources())
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        return hashlib.sha256(repr((variables, tools, _digest_of_sources())).encode()).hexdigest()
 
     @contextlib.contextmanager
     def claim(self, key: str) -> Iterator[None]:
@@ -76,6 +78,16 @@ class KernelCache:
             yield
 
     def get(self, key: str) -> Artifact | None:
+        if not (body := self.read(key)):
+            return None
+        ptx, resources, code = json.loads(body)
+        return Artifact(ptx, KernelResult(**resources), base64.b64decode(code))
+
+    def put(self, key: str, artifact: Artifact) -> None:
+        fields = [artifact.ptx, vars(artifact.resources), base64.b64encode(artifact.code).decode()]
+        self.write(key, json.dumps(fields).encode())
+
+    def read(self, key: str) -> bytes | None:
         path = self.folder / key
         try:
             entry = path.read_bytes()
@@ -85,14 +97,12 @@ class KernelCache:
             return None
         with contextlib.suppress(OSError):
             os.utime(path)
-        ptx, resources, code = json.loads(zlib.decompress(entry[32:]))
-        return Artifact(ptx, KernelResult(**resources), base64.b64decode(code))
+        return zlib.decompress(entry[32:])
 
-    def put(self, key: str, artifact: Artifact) -> None:
+    def write(self, key: str, content: bytes) -> None:
         if _may_be_stale():  # the compile may have read a file that the key does not describe
             return
-        fields = [artifact.ptx, vars(artifact.resources), base64.b64encode(artifact.code).decode()]
-        body = zlib.compress(json.dumps(fields).encode(), 1)
+        body = zlib.compress(content, 1)
         with contextlib.suppress(OSError, UnableError):
             self.folder.mkdir(parents=True, exist_ok=True)
             write_atomically(self.folder / key, _seal(key, body) + body)
@@ -122,7 +132,7 @@ def _seal(key: str, body: bytes) -> bytes:
 
 @cache
 def _our_sources() -> list[Path]:
-    return [*sorted(KERNELS.rglob("*.py")), *BUILDER_SOURCES]
+    return [*sorted(KERNELS.rglob("*.py")), *(path for x in BUILDERS for path in sorted(PACKAGE.glob(x)))]
 
 
 def _may_be_stale() -> bool:

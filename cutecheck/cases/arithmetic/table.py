@@ -14,6 +14,7 @@ from cutecheck.cases.arithmetic.flaws import HOST
 from cutecheck.cases.arithmetic.limits import fits_host, for_this_release
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
+from cutecheck.check.host_code import HostCode
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
 from cutecheck.check.script import Script
 from cutecheck.check.workbench import Workbench
@@ -62,7 +63,7 @@ class CellsCheck(Check):
     case: Table
 
     @abstractmethod
-    def answers(self, cells: Sequence[Cell]) -> list[Any]:
+    def answers(self, cells: Sequence[Cell], workbench: Workbench) -> list[Any]:
         """What `judged` gives, but that a cell which breaks its compile gets a `Broken`."""
 
     @abstractmethod
@@ -87,7 +88,7 @@ class CellsCheck(Check):
         batches = [shared[at : at + size] for at in range(0, len(shared), size)]
         compared, parts = 0, []
         for batch in [*batches, *([cell] for cell in cells if cell.is_alone)]:
-            for cell, answer in zip(batch, self.answers(batch), strict=True):
+            for cell, answer in zip(batch, self.answers(batch, workbench), strict=True):
                 part, count = (self.unanswered(cell, answer), 1) if isinstance(answer, Broken) else answer
                 parts.append(part)
                 compared += count
@@ -116,8 +117,12 @@ class OnHost(CellsCheck):
     def runner(self) -> "partial[None]":
         return partial(run_on_host, options=self.case.options)
 
-    def answers(self, cells: Sequence[Cell]) -> list[Any]:
-        return answers_apart(self.judged, cells)
+    def answers(self, cells: Sequence[Cell], workbench: Workbench) -> list[Any]:
+        return answers_apart(partial(self.judged_with, workbench.host_code), cells)
+
+    def judged_with(self, host_code: HostCode, cells: Sequence[Cell]) -> list[tuple[Part, int]]:
+        with host_code.keeping(lambda kernel: (kernel.steps, kernel.record_bytes), noted=["traced"]):
+            return self.judged(cells)
 
 
 class InKernel(CellsCheck):
@@ -129,5 +134,5 @@ class InKernel(CellsCheck):
             run_in_kernel, options=options, load=loaded_as_ptx if machine().stands_in_for else None
         )
 
-    def answers(self, cells: Sequence[Cell]) -> list[Any]:
+    def answers(self, cells: Sequence[Cell], workbench: Workbench) -> list[Any]:
         return answers_by_halving(self.judged, cells)

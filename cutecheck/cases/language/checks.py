@@ -43,7 +43,7 @@ class ProgramsCheck(Check):
     case: ProgramsCase
 
     @abstractmethod
-    def answers(self, programs: Sequence[Program]) -> list[Any]: ...
+    def answers(self, programs: Sequence[Program], workbench: Workbench) -> list[Any]: ...
 
     @abstractmethod
     def frame(self, script: Script) -> Script:
@@ -58,7 +58,7 @@ class ProgramsCheck(Check):
 
     def attempt(self, workbench: Workbench) -> Evidence:
         programs, parts, compared = list(self.case.programs()), [], 0
-        for program, answer in zip(programs, self.answers(programs), strict=True):
+        for program, answer in zip(programs, self.answers(programs, workbench), strict=True):
             fault = running.fault_of(program, answer)
             # A release that can't take a program at all can't show the bug that later ones have in it.
             is_too_early = not fault and isinstance(answer, str) and program.refusable_on.startswith("<")
@@ -101,8 +101,8 @@ class ProgramsCheck(Check):
 class ProgramsOnHost(ProgramsCheck):
     depth = "host"
 
-    def answers(self, programs: Sequence[Program]) -> list[Any]:
-        return running.host_answers(programs)
+    def answers(self, programs: Sequence[Program], workbench: Workbench) -> list[Any]:
+        return running.host_answers(programs, workbench.host_code)
 
     def frame(self, script: Script) -> Script:
         script.constants = [*script.constants, "OPTIONS = {}"]
@@ -114,7 +114,7 @@ class ProgramsCompile(ProgramsCheck):
 
     depth = "compile"
 
-    def answers(self, programs: Sequence[Program]) -> list[Any]:
+    def answers(self, programs: Sequence[Program], workbench: Workbench) -> list[Any]:
         return running.compile_answers(programs, self.target)
 
     def expected_bugs(self, program: Program) -> Sequence[ExpectedBug]:
@@ -129,8 +129,8 @@ class ProgramsCompile(ProgramsCheck):
 class ProgramsInKernel(ProgramsCheck):
     depth = "run"
 
-    def answers(self, programs: Sequence[Program]) -> list[Any]:
-        return running.kernel_answers(programs, self.target)
+    def answers(self, programs: Sequence[Program], workbench: Workbench) -> list[Any]:
+        return running.kernel_answers(programs, self.target, workbench.host_code)
 
     def frame(self, script: Script) -> Script:
         from cutecheck.standalone.controls import card_and_target, launch_idle

@@ -1,10 +1,11 @@
 """Try programs in another process, many to a compile, and say what is wrong with each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from cutecheck.cases.language.program import CRASH, INVALID, Program
+from cutecheck.check.host_code import NOT_KEPT, HostCode
 from cutecheck.check.parts import Broken, answers_apart
 from cutecheck.host.gpu import machine
 from cutecheck.oracle.programs import interpret
@@ -13,19 +14,19 @@ from cutecheck.standalone.program_faults import program_fault
 PROGRAMS_A_COMPILE = 24
 
 
-def host_answers(programs: Sequence[Program]) -> list[Any]:
-    return _answers(programs, "", launch=True)
+def host_answers(programs: Sequence[Program], host_code: HostCode = NOT_KEPT) -> list[Any]:
+    return _answers(programs, partial(_run_kept, host_code))
 
 
 def compile_answers(programs: Sequence[Program], target: str) -> list[Any]:
-    return _answers(programs, target, launch=False)
+    return _answers(programs, partial(run_here, target, False, False))
 
 
-def kernel_answers(programs: Sequence[Program], target: str) -> list[Any]:
+def kernel_answers(programs: Sequence[Program], target: str, host_code: HostCode = NOT_KEPT) -> list[Any]:
     """One that crashes or never ends on the host is not launched, and keeps that answer."""
-    on_host = host_answers(programs)
+    on_host = host_answers(programs, host_code)
     safe = [program for program, answer in zip(programs, on_host, strict=True) if not _died(answer)]
-    in_kernel = iter(_answers(safe, target, launch=True))
+    in_kernel = iter(_answers(safe, partial(run_here, target, True, bool(machine().earlier_target))))
     return [answer if _died(answer) else next(in_kernel) for answer in on_host]
 
 
@@ -42,17 +43,21 @@ def _died(answer: Any) -> bool:
     return isinstance(answer, Broken) and answer.is_crash
 
 
-def _answers(programs: Sequence[Program], target: str, launch: bool) -> list[Any]:
+def _answers(programs: Sequence[Program], run: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
     """One that is known to break a whole compile gets one of its own."""
     alone = [x for x in programs if any(bug.symptom.startswith((INVALID, CRASH)) for bug in x.present_bugs)]
     shared = [x for x in programs if x not in alone]
     batches = [shared[at : at + PROGRAMS_A_COMPILE] for at in range(0, len(shared), PROGRAMS_A_COMPILE)]
     answers: dict[Program, Any] = {}
-    run = partial(run_here, target, launch, bool(target and launch and machine().earlier_target))
     for batch in [*batches, *([program] for program in alone)]:
         texts = [(program.source, program.rows) for program in batch]
         answers.update(zip(batch, answers_apart(run, texts), strict=True))
     return [answers[program] for program in programs]
+
+
+def _run_kept(host_code: HostCode, texts: Sequence[Any]) -> list[Any]:
+    with host_code.keeping(lambda _: texts, noted=["result_types", "refusals"]):
+        return run_here("", True, False, texts)
 
 
 def run_here(target: str, launch: bool, as_ptx: bool, texts: Sequence[Any]) -> list[Any]:

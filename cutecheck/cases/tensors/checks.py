@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from cutecheck.base.errors import UnableError
@@ -11,6 +12,7 @@ from cutecheck.cases.tensors.scripts import claim_script
 from cutecheck.check.build import Built, build
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
+from cutecheck.check.host_code import NOT_KEPT, HostCode
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
 from cutecheck.check.script import Script
 from cutecheck.check.workbench import Workbench
@@ -60,6 +62,13 @@ def claims_case(name: str, row: str, table: Callable[[], Sequence[Claim]], *lack
 def faults_on_host(claims: Sequence[Claim]) -> list[str]:
     rooms = _results(claims[0], probed_on_host, Probes(tuple(claim.probe for claim in claims)))
     return list(map(_fault, claims, rooms))
+
+
+def faults_of_kept_code(host_code: HostCode, claims: Sequence[Claim]) -> list[str]:
+    """What a claim prints may be printed by its trace, so that is never skipped."""
+    prints = isinstance(claims[0].right, list)
+    with (NOT_KEPT if prints else host_code).keeping(repr):
+        return faults_on_host(claims)
 
 
 def faults_in_ptx(claims: Sequence[Claim]) -> list[str]:
@@ -123,7 +132,7 @@ class OnHost(ClaimsCheck):
     depth = "host"
 
     def faults(self, claims: Sequence[Claim], workbench: Workbench) -> Sequence[str | Broken]:
-        return answers_apart(faults_on_host, claims)
+        return answers_apart(partial(faults_of_kept_code, workbench.host_code), claims)
 
 
 @dataclass(frozen=True)

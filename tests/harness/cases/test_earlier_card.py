@@ -16,6 +16,7 @@ from cutecheck.cases.language.tables import table
 from cutecheck.cases.tensors.checks import claims_case
 from cutecheck.cases.tensors.elements import type_claims
 from cutecheck.check.claim import NotTriedError
+from cutecheck.check.workbench import Workbench
 from cutecheck.export import script_for
 from cutecheck.host import dsl, gpu
 from cutecheck.host.driver import Card
@@ -49,9 +50,9 @@ def test_programs_are_launched_from_the_targets_ptx(monkeypatch):
 
     monkeypatch.setattr(as_ptx, "loaded_as_ptx", noted_load)
     monkeypatch.setattr(programs, "launch_programs", lambda code, memory: launched.append(code) or memory)
-    monkeypatch.setattr(running, "host_answers", lambda some: [[]] * len(some))
+    monkeypatch.setattr(running, "host_answers", lambda some, _: [[]] * len(some))
     monkeypatch.setattr(running, "answers_apart", lambda run, texts: run(texts))
-    (part,) = ProgramsInKernel(PROGRAMS).perform(None).parts
+    (part,) = ProgramsInKernel(PROGRAMS).perform(Workbench()).parts
     ((function, ptx),) = loaded
     assert launched == [function] and ".target sm_80" in ptx
     assert part.fault.startswith("wrong on 1 of 1 rows")  # since nothing ran
@@ -68,4 +69,4 @@ def test_a_script_runs_the_targets_ptx_after_its_control(case):
 
 def test_a_witness_that_compiles_for_itself_is_not_run():
     with pytest.raises(NotTriedError, match="this card's code, not the target's"):
-        at_run_depth(SEEN_CASES[0]).attempt(None)
+        at_run_depth(SEEN_CASES[0]).attempt(Workbench())

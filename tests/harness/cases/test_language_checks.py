@@ -11,6 +11,7 @@ from cutecheck.cases.language import running
 from cutecheck.cases.language.checks import ProgramsCompile, ProgramsInKernel, ProgramsOnHost
 from cutecheck.cases.language.program import Program, jitted
 from cutecheck.cases.language.tables import QUICK, table
+from cutecheck.check.workbench import Workbench
 from cutecheck.export import script_for
 from cutecheck.host.dsl import why_host_code_cannot_run
 from cutecheck.host.gpu import machine
@@ -34,7 +35,7 @@ def program(name, *body, **fields):
 
 
 def faults(*programs):
-    parts = ProgramsOnHost(table("some", list, programs)).perform(None).parts
+    parts = ProgramsOnHost(table("some", list, programs)).perform(Workbench()).parts
     return {part.name: part.fault for part in parts}
 
 
