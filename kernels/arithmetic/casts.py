@@ -20,11 +20,16 @@ class Casts:
     chain: tuple[str, ...]
     length: int  # of the vector, or 0 for a scalar
     threads: int
+    by_lane: bool = False  # a pair of bytes comes as one Int16, and each is converted alone
 
     def convert(self, mIn: Any, mOut: Any, thread: Any) -> None:
         source, *targets = (getattr(cutlass, name) for name in self.chain)
         gIn = own_elements(mIn, thread, source, self.length or 1)
         gOut = own_elements(mOut, thread, targets[-1], self.length or 1)
+        if self.by_lane:
+            lanes = own_elements(mIn, thread, cutlass.Int16, 1).load().bitcast(source)
+            gOut[0], gOut[1] = lanes[0].to(targets[0]), lanes[1].to(targets[0])
+            return
         value = gIn.load() if self.length else gIn[0]
         # A pointer forgets that its elements are unsigned.
         value = value.to(source) if source.width >= 8 else value.bitcast(source)

@@ -48,6 +48,8 @@ def _narrow_cases() -> Iterator[CastCase]:
         yield from _cases((narrow, wide), *lengths)
     for chain in CHAINS:
         yield from _cases(chain, 4)
+    for narrow in (*FP8, "Float8E8M0FNU"):
+        yield CastCase(Casts((narrow, "Float32"), 2, THREADS, by_lane=True))
 
 
 def _wide_cases() -> Iterator[CastCase]:

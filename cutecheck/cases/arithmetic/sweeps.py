@@ -83,6 +83,7 @@ class CastCase(Case):
     @property
     def id(self) -> str:
         form = f"x{self.kernel.length}" if self.kernel.length else "scalar"
+        form = "lanes" if self.kernel.by_lane else form
         ends = [*(["every_value"] * self.is_exhaustive), *([self.family] * (self.needs == self.family))]
         return ".".join([*(PTX_NAMES[name] for name in self.kernel.chain), form, *ends])
 
@@ -100,7 +101,8 @@ class CastCase(Case):
         """4.6 brought this name, and casts between the narrow floats and other types than Float32."""
         others = set(self.kernel.chain) - {"Float32", *NARROW}
         is_new = set(self.kernel.chain) & set(NARROW) and (others or "Float32" not in self.kernel.chain)
-        return ("cutlass.cute.TensorSSA.bitcast",) if is_new or min(x.bits for x in self.chain) < 8 else ()
+        is_packed = self.kernel.by_lane or min(x.bits for x in self.chain) < 8
+        return ("cutlass.cute.TensorSSA.bitcast",) if is_new or is_packed else ()
 
     @property
     def low_bits(self) -> list[int]:
@@ -192,7 +194,7 @@ class CastCase(Case):
             )
         elif source.bits == target.bits == 8 and len(narrow) == 2:
             yield ExpectedBug("fp8_to_fp8_invalid_ir", "cast incompatible")
-        elif narrow and not length:
+        elif narrow and (not length or self.kernel.by_lane):
             yield ExpectedBug("fp8_scalar_cast_invalid_ir", "must be 32-bits? aligned")
         elif narrow and length % 4:
             yield ExpectedBug("fp8_pair_cast_fails", "must be 32-bits? aligned|stores nothing")

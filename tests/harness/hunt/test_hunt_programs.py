@@ -51,6 +51,17 @@ def test_a_known_bugs_trigger_is_avoided_only_where_it_is_present(is_present, mo
         eval(widened.replace("<0>", "Int8(-1)"), watching.watching_namespace())
 
 
+def test_only_the_order_of_targets_and_the_one_negation_that_meet_a_bug_are_avoided(monkeypatch):
+    monkeypatch.setattr(watching, "is_present", lambda bug: True)
+    assert watching.has_known_form("if p: items[0], state.x = q, r")
+    assert not watching.has_known_form("items[0], state.x = q, r\nif p: state.x, items[0] = q, r")
+    negated, names = watching.watched_text("-", "(-<0>)", 1), watching.watching_namespace()
+    assert eval(negated.replace("<0>", "Int16(-32767)"), names) == 32767
+    assert eval(negated.replace("<0>", "Int32(-32768)"), names) == 32768
+    with pytest.raises(UndefinedError):
+        eval(negated.replace("<0>", "Int16(-32768)"), names)
+
+
 @pytest.mark.skipif(bool(why_host_code_cannot_run()), reason="host code can't run here")
 def test_a_planted_fault_is_found_and_shrunk_to_a_few_lines(monkeypatch):
     from cutlass.base_dsl.ast_helpers import Executor

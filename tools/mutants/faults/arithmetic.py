@@ -126,6 +126,16 @@ MUTANTS = [
         "arithmetic/test_casts.py f32.e4m3",
         r"the PTX has cvt\.rn\.f16\S*, which rounds",
     ),
+    Mutant(
+        "an Int16 taken apart into e4m3 gives e5m2",
+        _where(
+            "TensorSSA.bitcast",
+            lambda _, to: to is cutlass.Float8E4M3FN,
+            lambda real, a, _: real(a, cutlass.Float8E5M2),
+        ),
+        "arithmetic/test_casts.py e4m3.f32.lanes",
+        r"e4m3\.f32\.lanes: ",
+    ),
 ]
 
 KINDS = {"numbers": MUTANTS}
