@@ -1,4 +1,6 @@
+import gc
 import os
+import sys
 from zlib import crc32
 
 import pytest
@@ -28,6 +30,16 @@ def pytest_configure(config: pytest.Config) -> None:
     # Print each id as it is, not as a way from the user's folder into site-packages.
     if not config.invocation_params.dir.is_relative_to(config.rootpath):
         print_ids_unchanged(config)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if selecting := sys.modules.get("cutecheck.cases.selecting"):  # or no test has used `each`
+        selecting.narrow(metafunc)
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()  # the cases last for the whole run, so no collection need look at them again
 
 
 @pytest.hookimpl(trylast=True)

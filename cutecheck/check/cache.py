@@ -62,12 +62,12 @@ class KernelCache:
 
     def stamp(self) -> str | None:
         """Of all that every entry depends on: the DSL, its settings and our sources."""
-        if _may_be_stale():
+        if not (sources := _digest_of_sources()):
             return None
         variables = sorted(item for item in os.environ.items() if _shapes_code(item[0]))
         # One install may hold two builds of the compiler, and choose by the driver.
         tools = (release().cuda, sys.version, find_program("cuobjdump"))
-        return hashlib.sha256(repr((variables, tools, _digest_of_sources())).encode()).hexdigest()
+        return hashlib.sha256(repr((variables, tools, sources)).encode()).hexdigest()
 
     @contextlib.contextmanager
     def claim(self, key: str) -> Iterator[None]:
@@ -140,6 +140,10 @@ def _may_be_stale() -> bool:
 
 
 @cache
-def _digest_of_sources() -> str:
-    contents = [fingerprint.content_digest(), *map(Path.read_bytes, _our_sources())]
-    return hashlib.sha256(repr(contents).encode()).hexdigest()
+def _digest_of_sources() -> str | None:
+    """None if one was saved since this process began. After a later save, nothing more is written."""
+    digest = hashlib.sha256(fingerprint.content_digest().encode())
+    with contextlib.suppress(FileNotFoundError):
+        for path in _our_sources():
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return None if _may_be_stale() else digest.hexdigest()

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import ml_dtypes
 import numpy as np
 
 from cutecheck.check.mismatch import CheckError
@@ -73,6 +72,8 @@ class Memory:
 
 def _extremes(dtype: np.dtype) -> np.ndarray:
     """The highest comes first, since a GPU's max passes over a NaN."""
+    import ml_dtypes
+
     if dtype.kind == "b":
         return np.array([True, False])
     if "int" in dtype.name:

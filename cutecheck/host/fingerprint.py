@@ -93,10 +93,10 @@ def _roots() -> list[Path]:
 
 
 def _functions() -> Iterator[FunctionType]:
-    for module in _modules():
-        for value in list(vars(module).values()):
-            for member in vars(value).values() if isinstance(value, type) else [value]:
-                member = member.fget if isinstance(member, property) else member
-                member = member.__func__ if isinstance(member, staticmethod | classmethod) else member
-                if isinstance(member, FunctionType):
-                    yield member
+    values = {id(value): value for module in _modules() for value in list(vars(module).values())}
+    for value in values.values():
+        for member in vars(value).values() if isinstance(value, type) else [value]:
+            member = member.fget if isinstance(member, property) else member
+            member = member.__func__ if isinstance(member, (staticmethod, classmethod)) else member
+            if isinstance(member, FunctionType):
+                yield member

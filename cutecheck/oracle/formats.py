@@ -1,19 +1,31 @@
 """The number formats, by their PTX names."""
 
+import importlib
 from dataclasses import dataclass
+from functools import cache
 
-import ml_dtypes
 import numpy as np
 
 TF32_MASK = 0xFFFFE000
 
 
+@cache
+def numpy_type(name: str) -> np.dtype:
+    """ml_dtypes takes as long to import as the DSL, and most tests of layouts and PTX never need it."""
+    return np.dtype(getattr(np, name, None) or getattr(importlib.import_module("ml_dtypes"), name, name))
+
+
 @dataclass(frozen=True)
 class Format:
     bits: int
-    storage: np.dtype  # of one value in numpy, which gives a whole byte to a narrower one
+    type_name: str  # in numpy or ml_dtypes
     fraction_bits: int = 0
     min_exponent: int = 0  # of a normal value
+
+    @property
+    def storage(self) -> np.dtype:
+        """Of one value in numpy, which gives a whole byte to a narrower one."""
+        return numpy_type(self.type_name)
 
     @property
     def size(self) -> int:
@@ -28,6 +40,8 @@ class Format:
 
     @property
     def largest(self) -> float:
+        import ml_dtypes
+
         return float((ml_dtypes.finfo if self.is_float else ml_dtypes.iinfo)(self.storage).max)
 
     @property
@@ -42,21 +56,21 @@ class Format:
 
 
 FORMATS = {
-    "f64": Format(64, np.dtype(np.float64), 52, -1022),
-    "f32": Format(32, np.dtype(np.float32), 23, -126),
-    "tf32": Format(32, np.dtype(np.float32), 10, -126),
-    "f16": Format(16, np.dtype(np.float16), 10, -14),
-    "bf16": Format(16, np.dtype(ml_dtypes.bfloat16), 7, -126),
-    "e4m3": Format(8, np.dtype(ml_dtypes.float8_e4m3fn), 3, -6),
-    "e5m2": Format(8, np.dtype(ml_dtypes.float8_e5m2), 2, -14),
-    "ue8m0": Format(8, np.dtype(ml_dtypes.float8_e8m0fnu), 0, -127),
-    "e3m2": Format(6, np.dtype(ml_dtypes.float6_e3m2fn), 2, -2),
-    "e2m3": Format(6, np.dtype(ml_dtypes.float6_e2m3fn), 3, 0),
-    "e2m1": Format(4, np.dtype(ml_dtypes.float4_e2m1fn), 1, 0),
-    "s4": Format(4, np.dtype(ml_dtypes.int4)),
-    "u4": Format(4, np.dtype(ml_dtypes.uint4)),
-    **{f"s{width}": Format(width, np.dtype(f"int{width}")) for width in (8, 16, 32, 64)},
-    **{f"u{width}": Format(width, np.dtype(f"uint{width}")) for width in (8, 16, 32, 64)},
+    "f64": Format(64, "float64", 52, -1022),
+    "f32": Format(32, "float32", 23, -126),
+    "tf32": Format(32, "float32", 10, -126),
+    "f16": Format(16, "float16", 10, -14),
+    "bf16": Format(16, "bfloat16", 7, -126),
+    "e4m3": Format(8, "float8_e4m3fn", 3, -6),
+    "e5m2": Format(8, "float8_e5m2", 2, -14),
+    "ue8m0": Format(8, "float8_e8m0fnu", 0, -127),
+    "e3m2": Format(6, "float6_e3m2fn", 2, -2),
+    "e2m3": Format(6, "float6_e2m3fn", 3, 0),
+    "e2m1": Format(4, "float4_e2m1fn", 1, 0),
+    "s4": Format(4, "int4"),
+    "u4": Format(4, "uint4"),
+    **{f"s{width}": Format(width, f"int{width}") for width in (8, 16, 32, 64)},
+    **{f"u{width}": Format(width, f"uint{width}") for width in (8, 16, 32, 64)},
 }
 
 

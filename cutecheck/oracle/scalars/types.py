@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-import ml_dtypes
 import numpy as np
+
+from cutecheck.oracle.formats import numpy_type
 
 Number = int | float
 
@@ -30,7 +31,7 @@ class Type:
 
     @property
     def storage(self) -> np.dtype:
-        return np.dtype(ml_dtypes.bfloat16 if self.name == "BFloat16" else self.name.lower())
+        return numpy_type(self.name.lower())
 
     @cached_property
     def max_exponent(self) -> int:

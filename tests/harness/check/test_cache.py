@@ -28,7 +28,9 @@ ARTIFACT = Artifact("ptx", KernelResult("sm_80", "digest", 8, 0, 0), b"\x00code"
 @pytest.fixture
 def kept(tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprint, "STARTED", float("inf"))
-    return KernelCache(tmp_path / "kernels")
+    cache._digest_of_sources.cache_clear()
+    yield KernelCache(tmp_path / "kernels")
+    cache._digest_of_sources.cache_clear()
 
 
 @pytest.fixture
@@ -75,6 +77,7 @@ def test_a_kernel_that_we_cannot_vouch_for_has_no_key(kept, monkeypatch):
 
     assert kept.key(KERNEL) and not kept.key(Foreign("unwritten"))
     monkeypatch.setattr(fingerprint, "STARTED", 0)  # as if its source was edited since
+    cache._digest_of_sources.cache_clear()
     assert not kept.key(KERNEL)
 
 
@@ -155,8 +158,9 @@ def test_an_edited_kernel_is_not_answered_from_the_cache(tmp_path):
     """In a copy of the suite. The edit is to a module that the kernel imports, and keeps size and date."""
     project = Project(tmp_path, pretend=False)
     project.environment["CUDA_VISIBLE_DEVICES"] = ""
-    for name in ("cutecheck", "kernels", "repro"):
-        shutil.copytree(SUITE_ROOT / name, project.root / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("cutecheck", "kernels"):  # with their bytecode, or each run would compile them
+        shutil.copytree(SUITE_ROOT / name, project.root / name)
+    (project.root / "repro").mkdir()
     files = {
         "conftest.py": (SUITE_ROOT / "conftest.py").read_text(),
         "kernels/constant.py": "VALUE = 1234",

@@ -2,12 +2,13 @@
 
 import os
 import time
+from argparse import Namespace
 from dataclasses import dataclass
 
 import pytest
 
 from cutecheck.cases.copies.warp_copies import ASYNC_CASES
-from cutecheck.cases.selecting import each
+from cutecheck.cases.selecting import each, narrow
 from cutecheck.check import parts
 from cutecheck.check.case import Case
 from cutecheck.check.claim import ExpectedBug, Part
@@ -46,6 +47,25 @@ def test_a_case_cannot_forget_its_checks():
         each(WiringCheck, [CASE])
     with pytest.raises(ValueError, match="there is no case"):
         each(PtxCheck, [])
+
+
+@pytest.mark.parametrize(
+    ("args", "full", "wanted"),
+    [
+        (["tests"], False, [0, 1]),
+        (["tests"], True, [0, 1, 2]),
+        (["a.py::test_it[{2}]"], False, [2]),
+        (["a.py::test_it[{2}]", "b.py"], False, [0, 1, 2]),
+        (["a.py::test_it[{1}]", "a.py::test_other[{2}]"], True, [1]),
+        (["a.py::test_it"], False, [0, 1]),
+    ],
+)
+def test_only_the_checks_that_will_run_get_items(args, full, wanted):
+    ids = [case.id for case in ASYNC_CASES[:3]]
+    markers = [each(PtxCheck, ASYNC_CASES[:3], sample=ids[:2]).mark]
+    config = Namespace(args=[x.format(*ids) for x in args], option=Namespace(cutecheck_full=full))
+    narrow(Namespace(config=config, definition=Namespace(name="test_it", own_markers=markers)))
+    assert [parameter.id for parameter in markers[0].args[1]] == [ids[place] for place in wanted]
 
 
 def squares(items):
