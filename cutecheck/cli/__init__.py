@@ -21,6 +21,7 @@ COMMANDS = (
     "bench",
     "matrix",
     "bisect",
+    "reduce",
     "compare",
     "nightly",
     "repro",
@@ -29,7 +30,7 @@ COMMANDS = (
     "environments",
     "bugs",
 )
-TAKE_PYTEST_ARGUMENTS = ("run", "matrix", "bisect", "nightly")
+PASS_ARGUMENTS_ON = ("run", "matrix", "bisect", "reduce", "nightly")  # to pytest, or to a script
 
 
 def main() -> None:
@@ -61,7 +62,7 @@ def _app() -> typer.Typer:
     # Importing only the command that was asked for keeps the others' libraries out of its start-up.
     for name in [name for name in COMMANDS if name in sys.argv[1:2]] or COMMANDS:
         command = getattr(importlib.import_module(f"cutecheck.cli.{name}"), name)
-        passes_on = name in TAKE_PYTEST_ARGUMENTS
+        passes_on = name in PASS_ARGUMENTS_ON
         # An operand of `show` may be -1, so it refuses unknown options itself.
         settings = {"allow_extra_args": passes_on, "ignore_unknown_options": passes_on or name == "show"}
         app.command(name, context_settings=settings)(_never_aborted(command))

@@ -36,6 +36,7 @@ class WarmPython:
 
     def __init__(self, python: str | Path = sys.executable) -> None:
         self.python = python
+        self.seconds_to_import = 0.0  # beyond a run's limit, when the imports are still to be made
         self._forkers: dict[tuple[Opening, Path | None], _Forker] = {}  # in the order of their last use
         atexit.register(self.close)
 
@@ -59,13 +60,14 @@ class WarmPython:
         lasting = {name: value for name, value in environment.items() if name != PASSING_VARIABLE}
         opening = opening_of(script.read_bytes(), lasting)
         obstacle = "it does not open with a slow import"
+        with_imports = timeout and timeout + self.seconds_to_import
         if opening.packages:
-            warm = self._forker_for(opening, cwd and cwd.absolute(), timeout)
+            warm = self._forker_for(opening, cwd and cwd.absolute(), with_imports)
             obstacle = warm.obstacle or warm.shadowed_in(beside)
         if obstacle:
             command = [self.python, *(["-c", launcher] if launcher else []), *words]
             with tempfile.TemporaryDirectory(prefix="cutecheck-") as empty:
-                ending = run_isolated(command, timeout, cwd or Path(empty), environment)
+                ending = run_isolated(command, with_imports, cwd or Path(empty), environment)
             return Ran(**vars(ending), why_fresh=obstacle)
         request = {
             "argv": ["-c", *words] if launcher else words,

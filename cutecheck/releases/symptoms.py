@@ -32,10 +32,11 @@ PASSING = re.compile(
     r'(?:"(?:[^"\\\n]|\\.)*"\()?"[^"\n]*":\d+:\d+\)?|[^\s"\'(]*/[^\s"\']*\.\w+(?::\d+)*|/tmp/[^\s"\']*'
     r"|\bline \d+|\b0x[0-9a-f]{9,}|%\w+|\b\d+\.\d+ ?[mun]?s\b"
 )
+LAYOUT = re.compile(r"^[ |^~]+$|__main__\.(?:[\w<>]+\.)*", re.MULTILINE)  # carets, and the way to a class
 NUMBERS = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 WRAPPER = re.compile(r"_?DSL\w+|MLIRError|Compil\w+Error")  # each release has other ones for the same words
 PREAMBLE = re.compile(r"^(?:DSL\w+: |error(?:\[\w+\])?: )+")
-GUTTER = re.compile(r"^(?:\s*(?:>\s*)?\d+ \| |\s+)")
+GUTTER = re.compile(r"^(?:\s*(?:>\s*)?\d+ \|(?: |$)|\s+)")
 QUOTED_SOURCE = re.compile(r'"(?:[^"\\\n]|\\.)*"\("[^"\n]*":\d+:\d+\)')
 
 
@@ -136,7 +137,7 @@ def _matching(pattern: re.Pattern[str], output: str) -> Symptom | None:
 
 def _without_quotations(output: str, run: Run) -> str:
     """An error quotes the script, whose text may well hold the pattern that it was to print."""
-    source = {line.strip() for line in run.source.splitlines()} - {""}
+    source = {line.strip() for line in run.source.splitlines()} | {""}
 
     def quotes(line: str) -> bool:
         is_source = GUTTER.match(line) and GUTTER.sub("", line).strip() in source
@@ -192,20 +193,22 @@ def _error(exception: str, message: str, output: str, run: Run) -> Symptom:
     said = diagnostic_in(message) if is_bare or is_wrapper else ""
     if is_bare and not said:
         said = next(filter(None, map(diagnostic_in, reversed(output.splitlines()))), "")
+    # One refusal serves for many causes, and only its advice names this one. A diagnostic's rest is IR.
+    whole = "" if said else _without_quotations(message, run)
     if said or is_wrapper:
-        words = PREAMBLE.sub("", said or headline)
-        return _diagnostic(words, _site(frames[-1:], run), lacks="GPU" * bool(MISSING_GPU.search(message)))
+        lacks = "GPU" * bool(MISSING_GPU.search(message))
+        return _diagnostic(PREAMBLE.sub("", said or headline), _site(frames[-1:], run), whole, lacks)
     # Nothing but its line tells one bare `assert` from another.
     line = frames[-1].line if frames and not headline else ""
     text = f"{exception}: {headline}" if headline else f"{exception} at `{line}`" if line else exception
-    particulars = _site(frames[-1:], run), *_degrees(headline), *_degrees(message)
+    particulars = _site(frames[-1:], run), *_degrees(headline), *_degrees(whole)
     gist = f"{exception} {_gist(headline)} {line}"
     words = f"{exception}: {headline}" if headline else exception
     return Symptom(Kind.EXCEPTION, one_line(text), gist, particulars, words, _lack(text))
 
 
-def _diagnostic(words: str, site: str = "", lacks: str = "") -> Symptom:
-    particulars = site, *_degrees(words)
+def _diagnostic(words: str, site: str = "", whole: str = "", lacks: str = "") -> Symptom:
+    particulars = site, *_degrees(words), *_degrees(whole)
     return Symptom(Kind.DIAGNOSTIC, one_line(words), _gist(words), particulars, words, lacks or _lack(words))
 
 
@@ -229,5 +232,5 @@ def first_sentence(words: str) -> str:
 
 def _degrees(text: str) -> tuple[str, str]:
     """Without its numbers, and with them."""
-    lasting = " ".join(PASSING.sub("*", text[:10_000]).split())
+    lasting = " ".join(PASSING.sub("*", LAYOUT.sub("", text[:10_000])).split())
     return NUMBERS.sub("*", lasting), lasting

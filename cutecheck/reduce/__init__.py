@@ -1,0 +1,1 @@
+"""`cutecheck reduce`: a smaller script that fails in the same way."""
