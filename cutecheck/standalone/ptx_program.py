@@ -68,7 +68,7 @@ def scoped_label(label: str, scope: int) -> str:
 
 
 def has_result(opcode: str, operands: list[str]) -> bool:
-    only_reads = re.match(r"bar(?!.*\.red)|bra|nanosleep|setmaxnreg|cp\.|result", opcode)
+    only_reads = re.match(r"bar(?!.*\.red)|bra|nanosleep|setmaxnreg|cp\.|tcgen05\.dealloc|result", opcode)
     return bool(operands) and not operands[0].startswith("[") and not only_reads
 
 

@@ -40,3 +40,8 @@ def input_arguments(a: Any, b: Any) -> tuple[Any, ...]:
 def tensor_layout(major: str) -> Any:
     """`m` or `n`."""
     return blackwell_helpers.LayoutEnum["COL_MAJOR" if major == "m" else "ROW_MAJOR"]
+
+
+def tmem_allocator() -> Any:
+    """The class moved to `cutlass.memory` in 4.8."""
+    return getattr(cutlass, "memory", cutlass.utils).TmemAllocator
