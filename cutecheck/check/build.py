@@ -16,6 +16,7 @@ from cutecheck.host.gpu import machine
 from cutecheck.results.record import KernelResult
 from cutecheck.standalone.as_ptx import embed_ptx
 from cutecheck.standalone.tensors import TensorSpec, compile_kernel
+from cutecheck.standalone.unloaded import compile_unloaded
 
 
 @dataclass
@@ -67,9 +68,9 @@ def build(
 
 def _compile(kernel: Any, signature: tuple[TensorSpec, ...], target: str, export: bool) -> Built:
     gc.collect(1)  # the last compile's cycles hold megabytes of native memory, which Python does not count
-    flags = {} if machine().card else dsl.without_host_code()
+    compile_it = compile_kernel if machine().card else compile_unloaded
     with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
-        compiled, ptx = compile_kernel(kernel, signature, dsl.spelled_target(target), folder, **flags)
+        compiled, ptx = compile_it(kernel, signature, dsl.spelled_target(target), folder)
         usage = next(iter(resource_usage(next(Path(folder).glob("*.cubin"))).values()), ())
     resources = KernelResult(target, hashlib.sha256(ptx.encode()).hexdigest(), *usage)
     if export and machine().stands_in_for:

@@ -52,11 +52,6 @@ def can_load_objects() -> bool:
     return not release().version.startswith("4.3.")
 
 
-def without_host_code() -> dict[str, bool]:
-    """Flags for the compile of a kernel that nothing can launch. Its host code is a third of a small one."""
-    return {} if release().version.startswith("4.3.") else {"no_jit_engine": True}
-
-
 def export_object(compiled: Any) -> bytes:
     return bytes(compiled.dump_to_object(OBJECT_SYMBOL))
 

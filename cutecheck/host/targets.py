@@ -31,13 +31,13 @@ def compilable(names: list[str] | None) -> list[str]:
 
 def _try_each(names: list[str] | None) -> list[str]:
     from cutecheck.standalone.controls import launch_idle
-    from cutecheck.standalone.tensors import compile_kernel
+    from cutecheck.standalone.unloaded import compile_unloaded
 
     named = dict.fromkeys(parse_target(name) for name in dsl.target_names())
     working = []
     for target in sorted(named, key=lambda target: (target.capability, target.suffix)):
         if target.has_all_of(REQUIREMENTS["sm_80"]) and (names is None or target.name in names):
             with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder, contextlib.suppress(Exception):
-                compile_kernel(launch_idle, [], dsl.spelled_target(target.name), folder)
+                compile_unloaded(launch_idle, [], dsl.spelled_target(target.name), folder)
                 working.append(target.name)
     return working

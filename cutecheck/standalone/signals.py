@@ -7,7 +7,7 @@ from typing import Any
 
 from cutecheck.standalone.ptx_program import Program, read_program
 from cutecheck.standalone.ptx_walk import Walk
-from cutecheck.standalone.tensors import compile_kernel
+from cutecheck.standalone.unloaded import compile_unloaded
 from kernels.blackwell.handshakes import Handshake, TmemLease
 
 BLOCK_SPAN = 2**24  # of a cluster's shared memory
@@ -50,7 +50,7 @@ class SignalWalk(Walk):
 @cache
 def signalling_program(kernel: Any) -> Program:
     with tempfile.TemporaryDirectory() as folder:
-        ptx = compile_kernel(kernel, [], "sm_100a", folder)[1]
+        ptx = compile_unloaded(kernel, [], "sm_100a", folder)[1]
     return read_program(re.sub(r"\bret;", "end;", ptx))
 
 

@@ -42,10 +42,10 @@ def dsl_tensor(spec: TensorSpec, start: Any) -> Any:
     return tensor.mark_layout_dynamic(spec.strides.index(1)) if spec.dynamic else tensor
 
 
-def compile_kernel(kernel: Any, specs: Any, target: str, folder: str, **flags: bool) -> tuple[Any, str]:
+def compile_kernel(kernel: Any, specs: Any, target: str, folder: str) -> tuple[Any, str]:
     """The function and its PTX. `folder` must be empty: variants of one kernel dump to the same name."""
     options = f"--gpu-arch {target} --keep-ptx --keep-cubin --dump-dir {shlex.quote(folder)}"
-    compiled = cute.compile(kernel, *map(fake_tensor, specs), options=options, **flags)
+    compiled = cute.compile(kernel, *map(fake_tensor, specs), options=options)
     return compiled, next(Path(folder).glob("*.ptx")).read_text()
 
 

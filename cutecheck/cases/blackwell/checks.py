@@ -22,6 +22,7 @@ from cutecheck.standalone.controls import launch_idle
 from cutecheck.standalone.layouts import tracing_for
 from cutecheck.standalone.modes import modes_fault, refusal_fault
 from cutecheck.standalone.tensors import TensorSpec, compile_kernel
+from cutecheck.standalone.unloaded import compile_unloaded
 from kernels.blackwell.batch import Batch
 
 WORDS = TensorSpec("s32", (256,), (1,))
@@ -164,7 +165,7 @@ def has_target(target: str) -> bool:
     """A release names some targets that its CUDA build can't compile for."""
     with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
         try:
-            compile_kernel(launch_idle, [], spelled_target(target), folder)
+            compile_unloaded(launch_idle, [], spelled_target(target), folder)
         except Exception:
             return False
     return True

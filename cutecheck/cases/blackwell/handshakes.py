@@ -30,7 +30,10 @@ def turn(kind: str, ctas: int, mmas: tuple[int, int], shared: tuple[int, int], b
         if any(is_shared and x == own for is_shared, x, own in zip(shared, place, places[block], strict=True))
     ]
     filled, drained = {
-        "PipelineTmaUmma": ([("expect", FULL, STAGE_BYTES)] * (block == pair[0]), ("commit", EMPTY, ctas, writers)),
+        "PipelineTmaUmma": (
+            [("expect", FULL, STAGE_BYTES)] * (block == pair[0]),
+            ("commit", EMPTY, ctas, writers),
+        ),
         "PipelineAsyncUmma": ([("arrive", FULL, 1, pair[:1])], ("commit", EMPTY, ctas, pair)),
         "PipelineUmmaAsync": ([("commit", FULL, ctas, pair)], ("arrive", EMPTY, 1, pair[:1])),
     }[kind]

@@ -35,4 +35,6 @@ def builder_questions() -> Iterator[Question]:
         yield Question(name, (name, PAIRS), [reference(*pair) for pair in PAIRS])
 
 
-BUILDER_CASES = [QuestionCase(built_values, "builders", "extending the DSL", HostQuestions, builder_questions)]
+BUILDER_CASES = [
+    QuestionCase(built_values, "builders", "extending the DSL", HostQuestions, builder_questions)
+]

@@ -30,7 +30,9 @@ class Tally:
 
 def built_choice(a: Any, b: Any) -> list[Any]:
     types = [cutlass.Int32, cutlass.Int64]
-    return list(cutlass_dsl.if_generate(a < b, lambda x, y: (x + y, x), lambda x, y: (x - y, y), [a, b], types))
+    return list(
+        cutlass_dsl.if_generate(a < b, lambda x, y: (x + y, x), lambda x, y: (x - y, y), [a, b], types)
+    )
 
 
 def built_choice_without_else(a: Any, b: Any) -> list[Any]:

@@ -53,6 +53,10 @@ def _narrower_swizzle(real: Any, mma: Any, tile: Any) -> Any:
     return real(mma, tile)
 
 
+def _only_a(real: Any, cluster: Any, shared: tuple[int, int], **named: Any) -> Any:
+    return real(cluster, (1, 0) if cluster.shape[0] == 2 else shared, **named)
+
+
 def _overlapping_stages(real: Any, mma: Any, tiler: Any, block: int, stages: int) -> Any:
     layout = real(mma, tiler, block, stages)
     return cute.make_layout(layout.shape, stride=(*layout.stride[:3], 512)) if tiler[1] == 192 else layout
@@ -151,6 +155,12 @@ BLACKWELL_MUTANTS = [
         wrapped("cutlass.utils.blockscaled_layout.make_smem_layout_sfb", _overlapping_stages),
         "blackwell/test_helpers.py scale_layouts",
         r"n192k\S+: sfb in shared memory .* in mode \[3\]",
+    ),
+    Mutant(
+        "a pair releases a stage only to the blocks that loaded A",
+        wrapped("cutlass.pipeline.PipelineTmaUmma._compute_mcast_arrival_mask", _only_a),
+        "blackwell/test_handshakes.py PipelineTmaUmma",
+        r"cta2-6x2-AB-block0: got .*'commit'",
     ),
     Mutant(
         "N = 264 is accepted",
