@@ -65,7 +65,7 @@ def keep(digests: Iterable[str], source: Path, out: Path) -> None:
         if OUR_FILE.fullmatch(path.name) and path.name not in wanted:
             path.unlink()
     for name in wanted:
-        shutil.move(source / name, writable_folder(out / FOLDER) / name)
+        shutil.copyfile(source / name, writable_folder(out / FOLDER) / name)
 
 
 def read(digest: str, folders: Iterable[Path]) -> str | None:

@@ -27,7 +27,8 @@ def kernel_changes(old: Results, new: Results) -> Iterator[Change]:
         elif after.not_recorded:
             yield Change(Kind.UNSEEN, name, f"not recorded in the new run: {after.not_recorded}", after.test)
         elif after.function:
-            yield Change(Kind.NEW_KERNEL, name, "the old run did not see it", after.test)
+            cause = "the old run did not see it" + ", and it spills registers" * bool(after.spills)
+            yield Change(Kind.NEW_KERNEL, name, cause, after.test, after.spills or 0)
     paired = set(pairs.values())
     for name, before in old.kernels.items():
         if before.function and name not in paired:
@@ -106,10 +107,13 @@ def standing_kernels(other: Results, run: Results) -> dict[str, KernelResult]:
             elif kernel.stack_bytes is None:
                 standing[name] = replace(kernel, stack_bytes=known.stack_bytes, spills=known.spills)
     paired, tests = set(pairs.values()), {test.id for test in run.tests}
+    # Or one that each night builds for another shape would add to the baseline for ever.
+    replaced = {(new.function, new.test) for name, new in run.kernels.items() if name not in pairs}
     unseen = {
         name: kernel
         for name, kernel in other.kernels.items()
         if kernel.function and name not in paired and (kernel.test in tests or not kernel.test)
+        if (kernel.function, kernel.test) not in replaced
     }
     return unseen | standing
 

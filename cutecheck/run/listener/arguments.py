@@ -11,19 +11,20 @@ import re
 import sys
 import types
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-DEEPEST, MOST_ITEMS, LONGEST_VALUE = 5, 200, 80
+DEEPEST, MOST_FACTS, LONGEST_VALUE = 5, 500, 80
 OPAQUE = {"cutlass", "cuda", "torch", "numpy", "jax", "tvm_ffi", "pytest", "_pytest"}
 Facts = Iterator[tuple[str, str]]
 
 
 def describe_call(function: Any, args: tuple[Any, ...], named: dict[str, Any]) -> dict[str, str]:
     parameters = inspect.signature(function).parameters
-    found = dict(_closure("", function, 0))
+    found = dict(islice(_closure("", function, 0), MOST_FACTS))
     for name, value in (dict(zip(parameters, args, strict=False)) | named).items():
         is_static = name in parameters and "Constexpr" in str(parameters[name].annotation)
-        found |= _facts(name, value, is_static, 0)
+        found |= islice(_facts(name, value, is_static, 0), MOST_FACTS)
     return found
 
 
@@ -49,7 +50,7 @@ def _facts(name: str, value: Any, is_static: bool, depth: int) -> Facts:
     else:
         yield name, type(value).__name__
         parts, is_static = list(getattr(value, "__dict__", {}).items()), True
-    for key, item in parts[:MOST_ITEMS]:
+    for key, item in parts:
         yield from _facts(f"{name}.{key}", item, is_static, depth + 1)
 
 

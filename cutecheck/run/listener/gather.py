@@ -37,8 +37,9 @@ def gather(results: Results, folder: Path, out: Path | None = None) -> None:
         results.warnings.append(f"the kernels' PTX was not kept: {error}")
 
 
-def has_compiled(folder: Path) -> bool:
-    return any(topic == "compile" for topic, _ in notebook.read(folder))
+def is_accounted_for(folder: Path) -> bool:
+    """Whether anything was compiled, or else known to come from a cache."""
+    return any(topic in ("compile", "kernel", "load") for topic, _ in notebook.read(folder))
 
 
 def _kernels(heard: Heard) -> dict[str, KernelResult]:

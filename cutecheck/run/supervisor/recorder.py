@@ -25,7 +25,7 @@ from cutecheck.results.verdict import Asked, judge
 from cutecheck.run import listener
 from cutecheck.run.environment import describe_in_a_child, describe_machine, with_dsl, with_machine
 from cutecheck.run.internals import has_workers
-from cutecheck.run.listener.gather import gather, has_compiled
+from cutecheck.run.listener.gather import gather, is_accounted_for
 from cutecheck.run.sanitizer import attach
 from cutecheck.run.supervisor.commands import rerun_command, rerun_options, unseen_filters
 from cutecheck.run.supervisor.facts import facts_of, is_guest, selection_of
@@ -207,7 +207,7 @@ class Recorder:
     def _gather(self, heard: Path) -> None:
         gather(self.results, heard, self.folder.path)
         may_compile = any(test.outcome == "passed" and test.depth != "layout" for test in self.results.tests)
-        if may_compile and not has_compiled(heard):
+        if may_compile and not is_accounted_for(heard):
             self.warn(COMPILED_NOTHING)
 
     def _why_incomplete(self, stop: str) -> str:

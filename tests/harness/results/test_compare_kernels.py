@@ -63,6 +63,12 @@ def test_a_kernel_that_a_cache_hid_is_not_called_unchanged_and_stays_in_the_base
         assert compare(baseline, theirs(kernel(stack_bytes=8))).regressed
 
 
+def test_a_kernel_that_another_has_replaced_leaves_the_baseline():
+    night = theirs(kernel(arguments="tile=128", ptx_sha256="b", stack_bytes=8, spills=2))
+    assert standing_kernels(theirs(LEAN), night) == night.kernels
+    assert "did not see it, and it spills registers" in as_text(compare(theirs(LEAN), night))
+
+
 def test_the_largest_change_comes_first():
     before = [kernel(arguments=f"tile={tile}", ptx_sha256=str(tile)) for tile in range(3)]
     after = [
