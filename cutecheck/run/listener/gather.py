@@ -27,7 +27,7 @@ def gather(results: Results, folder: Path, out: Path | None = None) -> None:
     found = (from_json(CodeWarning, facts) for facts in heard["warning"])
     results.code_warnings = sorted({replace(one, file=_shown(one.file)) for one in found})
     results.warnings += sorted({one_line(facts["text"]) for facts in heard["trouble"]})
-    results.warnings += _of_their_cache(heard["load"], results.started)
+    results.warnings += _of_their_cache(heard["load"], results.started, bool(heard["compile"]))
     kernels = _kernels(heard["kernel"])
     results.kernels |= kernels
     try:
@@ -49,10 +49,10 @@ def _kernels(heard: Heard) -> dict[str, KernelResult]:
     return by_name(from_json(KernelResult, facts) for facts in kept)
 
 
-def _of_their_cache(loads: Heard, started: str) -> list[str]:
-    """A file that this run wrote was seen as it was compiled."""
+def _of_their_cache(loads: Heard, started: str, has_compiled: bool) -> list[str]:
+    """A file that this run has written was seen as it was compiled."""
     start = datetime.fromisoformat(started).timestamp()
-    files = sorted({facts["file"] for facts in loads if facts["written"] < start - 1})
+    files = sorted({facts["file"] for facts in loads if facts["written"] < start or not has_compiled})
     if not files:
         return []
     return [
