@@ -14,6 +14,7 @@ import typer
 from cutecheck import __version__
 from cutecheck.base.errors import EXIT_UNABLE, UnableError
 from cutecheck.host.gpu import TARGET_VARIABLE
+from cutecheck.host.tuning import collect_garbage_seldom
 
 COMMANDS = (
     "run",
@@ -34,6 +35,7 @@ PASS_ARGUMENTS_ON = ("run", "matrix", "bisect", "reduce", "nightly")  # to pytes
 
 
 def main() -> None:
+    collect_garbage_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a test's words may be more than the locale can spell
         sys.stdout.reconfigure(errors="backslashreplace")
     # Left in a shell, one would skip every test that needs a GPU, and the other would drop their asserts.

@@ -9,6 +9,7 @@ from cutecheck.host.driver import driver_and_free_memory
 from cutecheck.host.gpu import machine, torch_build
 from cutecheck.host.isolate import run_isolated
 from cutecheck.host.release import release
+from cutecheck.host.tuning import collect_garbage_seldom
 from cutecheck.results.decoding import from_json
 from cutecheck.results.record import Environment
 
@@ -55,4 +56,5 @@ def describe_in_a_child() -> Environment:
 
 
 if __name__ == "__main__":
+    collect_garbage_seldom()
     print(json.dumps(vars(describe())))

@@ -54,8 +54,8 @@ def test_a_planted_fault_is_caught(name, depth):
 
 
 def test_the_manuals_kind_of_check_gets_its_test_its_script_and_its_row(tmp_path):
-    for name in ("cutecheck", "kernels", "repro", "tools", "docs"):
-        shutil.copytree(SUITE_ROOT / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("cutecheck", "kernels", "repro", "tools"):
+        shutil.copytree(SUITE_ROOT / name, tmp_path / name)  # with its bytecode
     for name in ("conftest.py", "pytest.ini"):
         shutil.copy(SUITE_ROOT / name, tmp_path)
     examples = re.findall(

@@ -38,8 +38,9 @@ ONE_OF_EACH_KERNEL = [
 ]
 KINDS = {"layout": LayoutCheck, "compile": PtxCheck, "wiring": WiringCheck, "run": ValuesCheck}
 HIDE_THE_PROJECT = """
-import os, sys
+import atexit, gc, os, sys
 sys.modules["cutecheck"] = sys.modules["kernels"] = None
+gc.set_threshold(50_000), atexit.register(gc.freeze)  # collecting garbage is a third of a script's time
 """
 
 

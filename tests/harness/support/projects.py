@@ -27,7 +27,9 @@ PRETENCE = {
     "sitecustomize.py": """
         import os, sys
         sys.path.insert(0, os.path.dirname(__file__))  # before the installed DSL
-        from cutecheck.host import gpu
+        from cutecheck.host import gpu, tuning
+
+        tuning.collect_garbage_seldom()
 
         def ask_driver():
             names = os.environ["CARDS"].split(",")
