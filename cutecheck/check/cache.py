@@ -4,6 +4,7 @@ import base64
 import contextlib
 import hashlib
 import json
+import math
 import os
 import sys
 import zlib
@@ -99,8 +100,9 @@ class KernelCache:
             os.utime(path)
         return zlib.decompress(entry[32:])
 
-    def write(self, key: str, content: bytes) -> None:
-        if _may_be_stale():  # the compile may have read a file that the key does not describe
+    def write(self, key: str, content: bytes, since: float = math.inf) -> None:
+        """`since` is the start of the process that made the key, if that is another."""
+        if _may_be_stale(since):  # the compile may have read a file that the key does not describe
             return
         body = zlib.compress(content, 1)
         with contextlib.suppress(OSError, UnableError):
@@ -135,8 +137,8 @@ def _our_sources() -> list[Path]:
     return [*sorted(KERNELS.rglob("*.py")), *(path for x in BUILDERS for path in sorted(PACKAGE.glob(x)))]
 
 
-def _may_be_stale() -> bool:
-    return fingerprint.changed_since_start([*_our_sources(), *fingerprint.dsl_files()])
+def _may_be_stale(since: float = math.inf) -> bool:
+    return fingerprint.changed_since_start([*_our_sources(), *fingerprint.dsl_files()], since)
 
 
 @cache

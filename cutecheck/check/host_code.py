@@ -5,11 +5,12 @@ import hashlib
 import pickle
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from cutecheck.check.cache import KernelCache
+from cutecheck.host import fingerprint
 from cutecheck.host.dsl_machine_code import MachineCode, can_keep_machine_code, processor
 
 # A trace notes an error as a refusal. These come from the machine, and may be gone the next time.
@@ -22,6 +23,7 @@ class HostCode:
 
     cache: KernelCache | None = None
     stamp: str | None = None
+    since: float = field(default_factory=lambda: fingerprint.STARTED)  # when the stamp's process began
 
     @classmethod
     def kept_in(cls, cache: KernelCache | None) -> "HostCode":
@@ -67,7 +69,7 @@ class HostCode:
         notes = {name: getattr(subject, name) for name in noted}
         if not ACCIDENT.search(repr(notes)):
             with contextlib.suppress(pickle.PicklingError, TypeError):  # a note may hold a value of the DSL's
-                self.cache.write(key, pickle.dumps((MachineCode.of(compiled), notes)))
+                self.cache.write(key, pickle.dumps((MachineCode.of(compiled), notes)), self.since)
         return compiled
 
 

@@ -15,7 +15,7 @@ LISTED = 8
 SECONDS = 120
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
-_process = KeptProcess(imports=["cutecheck.check.claim", "ml_dtypes", "cutlass.cute"])
+_process = KeptProcess(imports=["ml_dtypes", "cutlass.cute"])  # none of ours, where a fault may be planted
 
 
 @dataclass(frozen=True)

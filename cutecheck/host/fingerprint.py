@@ -1,6 +1,7 @@
 """Whether the DSL is the same code as in an earlier run, which the kernel cache must know."""
 
 import hashlib
+import math
 import os
 import re
 import sys
@@ -42,10 +43,10 @@ def content_digest() -> str:
     return digest.hexdigest()
 
 
-def changed_since_start(files: Iterable[Path]) -> bool:
+def changed_since_start(files: Iterable[Path], earlier: float = math.inf) -> bool:
     """If so, this process may run other code than they now hold. A copy can keep an old mtime."""
     try:
-        return any(path.stat().st_ctime > STARTED for path in files)
+        return any(path.stat().st_ctime > min(STARTED, earlier) for path in files)
     except FileNotFoundError:
         return True
 

@@ -11,7 +11,7 @@ from cutecheck.base.paths import LEDGER
 from cutecheck.host.isolate import describe_status
 from cutecheck.host.release import release
 from cutecheck.ledger.entries import Entry, read_ledger
-from cutecheck.plugin.scripts import run_script
+from cutecheck.plugin.scripts import end_warm_processes, run_script
 from cutecheck.results.reasons import reason_in_output
 from cutecheck.run.supervisor.facts import facts
 
@@ -63,6 +63,12 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         raise
     if expected:
         pytest.fail(_fixed(expected[0][0]), pytrace=False)
+
+
+def pytest_runtest_teardown(item: pytest.Item) -> None:
+    """The scripts come in a row, and the tests after them need the memory."""
+    if facts(item).get("instruction") != "ledger":
+        end_warm_processes()
 
 
 @pytest.fixture

@@ -47,6 +47,10 @@ class Answer:
     is_its_own: bool
 
 
+def end_warm_processes() -> None:
+    _python.close()
+
+
 def run_script(script: Path, folder: Path) -> Answer:
     """It has the time limit of the test that runs it."""
     receipt = folder / ".ended-by-itself"

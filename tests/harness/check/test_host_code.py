@@ -22,9 +22,9 @@ def evaluate(tmp_path, monkeypatch):
     traced, usual = [], Record.evaluate
     monkeypatch.setattr(Record, "evaluate", lambda *given: traced.append(1) or usual(*given))
 
-    def evaluate(source, rows=(3, -4), stamp="one", describe=lambda kernel: kernel.steps):
+    def evaluate(source, rows=(3, -4), stamp="one", describe=lambda kernel: kernel.steps, since=float("inf")):
         traced.clear()
-        with HostCode(KernelCache(tmp_path), stamp).keeping(describe, noted=["traced"]):
+        with HostCode(KernelCache(tmp_path), stamp, since).keeping(describe, noted=["traced"]):
             (got,) = evaluate_cells([(source, [Given("run-time", "Int32", None, rows)], 1)], run_on_host)
         return getattr(got, "rows", got), bool(traced)
 
@@ -44,6 +44,6 @@ def test_a_refusal_is_kept_unless_the_machine_caused_it(evaluate):
     assert [evaluate("open('/no/such/file')")[1] for _ in range(2)] == [True, True]
 
 
-@pytest.mark.parametrize("doubt", [{"stamp": None}, {"describe": lambda _: evaluate_cells}])
+@pytest.mark.parametrize("doubt", [{"stamp": None}, {"since": 0}, {"describe": lambda _: evaluate_cells}])
 def test_any_doubt_is_a_miss(evaluate, doubt):
     assert [evaluate("a + 1", **doubt) for _ in range(2)] == [([4, -3], True)] * 2
