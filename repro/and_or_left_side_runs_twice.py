@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "the left side is called twice, not once"
 # workaround = "give the left side a name first, or join the two sides with & or |"
+# no_tripwire = "only a side effect inside a call does harm, and the line does not show one"
 # ///
 """The rewriter copies the left side into a test of whether it is a constant, so its side effects repeat.
 

@@ -55,7 +55,7 @@ def attempt(call: Callable[[], object]) -> str:
 
 
 def main() -> int:
-    control = attempt(lambda: seen(in_128ths, 1.0078, True))
+    control = attempt(lambda: seen(in_128ths, 0.0, True))
     if control != RIGHT:
         print(f"CANNOT TELL: the control gives {control:.300}")
         return 125

@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "Boolean(True) + True gives 2"
 # workaround = "wrap the Python bool in cutlass.Boolean"
+# no_tripwire = "the sum is what Python gives, so code that has it may well mean it"
 # ///
 """`as_numeric` documents a Python bool as a Boolean, and `_binary_op_type_promote` the sum of two as a
 Boolean, as in numpy.

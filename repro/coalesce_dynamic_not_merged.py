@@ -6,6 +6,7 @@
 # gpu = "none"
 # symptom = "the result is still (48,?):(1,48)"
 # workaround = "make the extent static, or build the merged layout with make_layout"
+# no_tripwire = "the result has the right offsets, in more modes"
 # ///
 """(48,n):(1,48) is contiguous whatever n is, so it coalesces to one mode of stride 1.
 

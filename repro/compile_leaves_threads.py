@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "each of four compiles adds threads"
+# no_tripwire = "every compile does it, whatever the code"
 # ///
 """A process that compiles thousands of kernels then runs out of threads.
 

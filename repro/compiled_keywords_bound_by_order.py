@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "the two values change places"
 # workaround = "pass the keywords in the order of the function's parameters"
+# no_tripwire = "it happens in the call of a compiled function, where a check would slow every launch"
 # ///
 """Python binds a keyword by its name.
 

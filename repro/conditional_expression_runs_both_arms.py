@@ -6,6 +6,7 @@
 # gpu = "none"
 # symptom = "the PTX holds both arms' stores, and no test of the condition"
 # workaround = "write an if statement"
+# no_tripwire = "only a side effect inside a call does harm, and the line does not show one"
 # ///
 """Each arm stores its own mark to its own slot, so the PTX must test the condition.
 

@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "data_ptr is 8 bytes before the first element"
 # workaround = "pass a tensor whose byte_offset is 0, or add the offset yourself"
+# no_tripwire = "only the DSL's native code sees DLPack's byte_offset"
 # ///
 """DLPack's first element is at data + byte_offset. The DSL prints that address, and passes it to a function.
 

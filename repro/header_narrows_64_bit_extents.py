@@ -5,6 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "dynamic_shapes is of int32_t"
+# no_tripwire = "the compiled code is right; the harm is done in a C program"
 # ///
 """The compiled function reads 64 bits there, so it misreads what a C caller gives it.
 

@@ -65,7 +65,8 @@ def machine_code(function: Any) -> bytes:
 
 def main() -> int:
     try:
-        control, subject = ({machine_code(function) for function in pair} for pair in (CONTROL, SUBJECT))
+        control = set(map(machine_code, CONTROL))
+        subject = set(map(machine_code, SUBJECT))
     except Exception as error:
         print("CANNOT TELL: a kernel can't be compiled:", *repr(error).split()[:50])
         return 125

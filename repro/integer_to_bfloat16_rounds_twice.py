@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "Int32(16842753).to(BFloat16) gives 16777216"
 # workaround = "keep the integer within what Float32 holds exactly, as any up to 2**24 is"
+# no_tripwire = "its control is the same code with other data"
 # ///
 """2**24 + 2**16 + 1 lies just above the middle of two BFloat16 values, so the upper one is the nearest, which
 PTX's cvt.rn.bf16.s32 gives too. The DSL first rounds it to Float32, onto the middle, and then down.

@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "Uint8(3) ** Uint8(200) gives 0"
 # workaround = "keep the exponent's top bit clear: raise to half of it, and square"
+# no_tripwire = "its control is the same code with other data"
 # ///
 """Integers wrap, so the power is 3**200 modulo 256. An unsigned exponent is never negative.
 

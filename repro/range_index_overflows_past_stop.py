@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "the result is 10, not 2"
 # workaround = "keep the stop plus the step within the index's type"
+# no_tripwire = "its control is the same code with other data"
 # ///
 """The index wraps to below the stop, so `range(0, 2**31 - 1, 2)` never ends.
 

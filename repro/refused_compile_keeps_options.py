@@ -6,6 +6,7 @@
 # gpu = "none"
 # symptom = "after the error, the DSL's target is still that of the refused compile"
 # workaround = "after such an error, compile with cute.compile and explicit options, not by a direct call"
+# no_tripwire = "it follows an error that the program has already been shown"
 # ///
 """A program that catches the error, as a tuner does, then traces its next direct call for the wrong card.
 

@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "-a of a tensor of 0.0 gives 0.0"
 # workaround = "negate element by element"
+# no_tripwire = "nearly every activation negates a tensor, and for it the sign of a zero is nothing"
 # ///
 """Negation keeps its operand's type and flips a float's sign, as it does for scalars.
 

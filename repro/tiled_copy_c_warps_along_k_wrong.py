@@ -36,10 +36,12 @@ except Exception as error:
 @cute.jit
 def first_coordinate(by_copy: cutlass.Constexpr) -> str:
     mma = cute.make_tiled_mma(warp.MmaF16BF16Op(cutlass.Float16, cutlass.Float32, (16, 8, 8)), (1, 2, 2))
-    copy = cute.make_tiled_copy_C(cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), cutlass.Float32), mma)
     tile = cute.make_identity_tensor((16, 16))
-    shares = mma.get_slice(64).partition_C(tile), copy.get_slice(64).partition_S(tile)
-    return str(shares[by_copy][0])
+    share = mma.get_slice(64).partition_C(tile)
+    if cutlass.const_expr(by_copy):
+        atom = cute.make_copy_atom(cute.nvgpu.CopyUniversalOp(), cutlass.Float32)
+        share = cute.make_tiled_copy_C(atom, mma).get_slice(64).partition_S(tile)
+    return str(share[0])
 
 
 def attempt(call: Callable[[], object]) -> str:

@@ -6,6 +6,7 @@
 # gpu = "none"
 # symptom = "it sees another extent than 37"
 # workaround = "mark each tensor as the one that the function was compiled for"
+# no_tripwire = "it happens in the call of a compiled function, where a check would slow every launch"
 # ///
 """An unmarked tensor passes only its address, and an extent is read after that. A refusal would do.
 

@@ -33,7 +33,9 @@ except Exception as error:
 
 @cute.jit
 def element_type(view: cutlass.Constexpr) -> str:
-    return type(view(cute.make_rmem_tensor((8,), cutlass.Uint8))[0]).__name__
+    element = view(cute.make_rmem_tensor((8,), cutlass.Uint8))[0]
+    _ = element + 1  # this is where a byte of 200 becomes -56
+    return type(element).__name__
 
 
 def attempt(call: Callable[[], object]) -> str:

@@ -5,6 +5,7 @@
 # gpu = "none"
 # symptom = "the result is 2, not 1"
 # workaround = "keep side effects out of the condition"
+# no_tripwire = "only a side effect inside a call does harm, and the line does not show one"
 # ///
 """So its side effects happen once too often.
 

@@ -12,7 +12,7 @@ from cutecheck.base.files import write_atomically
 from cutecheck.base.paths import LEDGER, SUITE_ROOT
 from cutecheck.check.claim import Check
 from cutecheck.ledger.entries import read_ledger
-from cutecheck.ledger.table import ledger_table
+from cutecheck.ledger.table import ledger_table, no_tripwire_table
 from tools.blackwell_table import variants_table
 
 DEPTHS = ("layout", "compile", "host", "run")
@@ -68,7 +68,9 @@ def main() -> None:
     only_check = "--check" in sys.argv
     rewrite_table("coverage.md", "coverage", coverage_table(), only_check)
     rewrite_table("blackwell.md", "variants", variants_table(), only_check)
-    rewrite_table("known-bugs.md", "known bugs", ledger_table(read_ledger([LEDGER]).values()), only_check)
+    entries = read_ledger([LEDGER]).values()
+    rewrite_table("known-bugs.md", "known bugs", ledger_table(entries), only_check)
+    rewrite_table("known-bugs.md", "no tripwire", no_tripwire_table(entries), only_check)
 
 
 if __name__ == "__main__":

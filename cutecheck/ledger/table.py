@@ -19,6 +19,15 @@ def ledger_table(entries: Iterable[Entry]) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in (heading, rule, *map(_row, ordered)))
 
 
+def no_tripwire_table(entries: Iterable[Entry]) -> str:
+    rows = [
+        f"| {as_markdown_text(x.name)} | {as_markdown_text(x.no_tripwire)} |\n"
+        for x in entries
+        if x.no_tripwire
+    ]
+    return "".join(["| Script | Why it has none |\n", "| --- | --- |\n", *rows])
+
+
 def _row(entry: Entry) -> list[str]:
     title, link = as_markdown_text(entry.title), quote(entry.upstream, safe=":/?#=&%@+,;")
     marks = ["x" if any(release in within for within in entry.dsl) else "" for release in RELEASES]

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from cutecheck.run.listener import deprecations, kernels, notebook
+from cutecheck.run.listener import deprecations, kernels, notebook, tripwires
 
-HOOKS = (deprecations.attach, kernels.attach)
+HOOKS = (deprecations.attach, kernels.attach, tripwires.attach)
 
 
 @cache

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from cutecheck.run.listener import VARIABLE
 
@@ -43,10 +43,20 @@ def harmless(what: str) -> Iterator[None]:
         write("trouble", text=f"{what}: {type(error).__name__}: {error}")
 
 
-def warn(kind: str, message: str, entry: str = "", workaround: str = "") -> None:
-    """About the line of the user's that is running now."""
-    if frame := next(filter(is_theirs, callers()), None):
-        warn_at(frame.f_code.co_filename, frame.f_lineno or 0, kind, message, entry, workaround)
+class Place(NamedTuple):
+    file: str
+    line: int
+
+
+def their_place() -> Place | None:
+    """The line of the user's that is running now."""
+    frame = next(filter(is_theirs, callers()), None)
+    return Place(frame.f_code.co_filename, frame.f_lineno or 0) if frame else None
+
+
+def warn(kind: str, message: str) -> None:
+    if place := their_place():
+        warn_at(*place, kind, message)
 
 
 def warn_at(file: str, line: int, kind: str, message: str, entry: str = "", workaround: str = "") -> None:
