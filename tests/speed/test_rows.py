@@ -12,6 +12,6 @@ def test_accesses_are_128_bits_wide(check, verify):
     verify(check)
 
 
-@each(ValuesCheck, ROW_CASES, SAMPLE)
+@each(ValuesCheck, ROW_CASES)
 def test_values(check, verify):
     verify(check)

@@ -98,6 +98,6 @@ class RowCase(Case):
 
 
 OPERATIONS = ("copy", "sum", "softmax")
-# The benchmark's kernels on its columns, and then others.
-AS_TIMED = [RowCase(RowKernel(operation), "bf16", (3, 8192)) for operation in OPERATIONS]
+# The benchmark's own kernels, on one row so that a script stays small; then others, on several.
+AS_TIMED = [RowCase(RowKernel(operation), "bf16", (1, 8192)) for operation in OPERATIONS]
 ROW_CASES = AS_TIMED + [RowCase(RowKernel(operation, 96), "f32", (5, 768)) for operation in OPERATIONS]
