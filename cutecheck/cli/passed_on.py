@@ -11,6 +11,7 @@ from cutecheck.base.paths import LEDGER
 
 if TYPE_CHECKING:
     from cutecheck.releases.job import Job
+    from cutecheck.releases.script import Script
     from cutecheck.run.selection import Resolved
 
 TIMEOUT_HELP = "Seconds for a script (default: 600). With tests, it goes to {}. A time-out is a failure."
@@ -41,21 +42,35 @@ def choose_job(
     from cutecheck.releases.job import Job
     from cutecheck.releases.project import whose
     from cutecheck.releases.sandbox import parse_settings
-    from cutecheck.releases.script import SECONDS, Script, is_script
-    from cutecheck.releases.symptoms import parse_pattern
+    from cutecheck.releases.script import is_script
 
-    settings, pattern = parse_settings(env or []), parse_pattern(bad_if)
-    has_script = bool(arguments) and is_script(script := _in_the_ledger(arguments[0]))
-    is_our_limit = has_script or timeout_flag == "--case-timeout"  # to pytest-timeout, 0 means none
-    if is_our_limit and timeout is not None and not 0 < timeout < float("inf"):
-        raise UnableError(f"--timeout takes a positive number of seconds, not {timeout:g}")
-    if has_script:
-        return Script([script, *arguments[1:]], settings, timeout or SECONDS, pattern), arguments[0]
+    if arguments and is_script(in_the_ledger(arguments[0])):
+        return script_job(arguments, env, timeout, bad_if), arguments[0]
+    if timeout_flag == "--case-timeout":  # to pytest-timeout, 0 means none
+        _check_limit(timeout)
+    settings = parse_settings(env or [])
     arguments = [*([] if timeout is None else [f"{timeout_flag}={timeout:g}"]), *arguments]
     tests = whose(check_as_run(arguments)[1])
-    if pattern:
+    if bad_if is not None:
         raise UnableError("--bad-if reads the output of a script, and the first argument is not one")
     return Job(arguments, settings), tests
+
+
+def script_job(
+    arguments: list[str], env: list[str] | None, timeout: float | None, bad_if: str | None
+) -> "Script":
+    from cutecheck.releases.sandbox import parse_settings
+    from cutecheck.releases.script import SECONDS, Script
+    from cutecheck.releases.symptoms import parse_pattern
+
+    _check_limit(timeout)
+    words = [in_the_ledger(arguments[0]), *arguments[1:]]
+    return Script(words, parse_settings(env or []), timeout or SECONDS, parse_pattern(bad_if))
+
+
+def _check_limit(timeout: float | None) -> None:
+    if timeout is not None and not 0 < timeout < float("inf"):
+        raise UnableError(f"--timeout takes a positive number of seconds, not {timeout:g}")
 
 
 def check_as_run(arguments: Sequence[str]) -> tuple[dict[str, Any], "Resolved"]:
@@ -73,7 +88,7 @@ def check_as_run(arguments: Sequence[str]) -> tuple[dict[str, Any], "Resolved"]:
     return context.params, tests
 
 
-def _in_the_ledger(name: str) -> str:
+def in_the_ledger(name: str) -> str:
     """An install keeps repro/ inside the package."""
     is_ours = Path(name).parent == Path(LEDGER.name) and not Path(name).exists()
     return str(LEDGER / Path(name).name) if is_ours else name

@@ -1,17 +1,15 @@
 """`cutecheck reduce`."""
 
+import ast
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.files import writable_folder
-from cutecheck.cli.passed_on import BadIf, Settings, choose_job
-
-if TYPE_CHECKING:
-    from cutecheck.releases.script import Script
+from cutecheck.cli.passed_on import BadIf, Settings, in_the_ledger, script_job
 
 
 def reduce(
@@ -54,7 +52,8 @@ def reduce(
         raise UnableError(f"--seconds takes a positive number, not {seconds:g}")
     if title is not None and not keep:
         raise UnableError("--title names the entry that --keep writes: give both")
-    script = _python_script(arguments, env, timeout, bad_if)
+    _check_python(Path(in_the_ledger(arguments[0])))
+    script = script_job(arguments, env, timeout, bad_if)
     entry = entry_path(keep, output) if keep else None
     for path in filter(None, (output, entry)):
         _check_free(path, script.path, force)
@@ -66,23 +65,15 @@ def reduce(
         keep_entry(reduced, entry, title)
 
 
-def _python_script(
-    arguments: list[str], env: list[str] | None, timeout: float, bad_if: str | None
-) -> "Script":
-    from cutecheck.releases.script import Script, is_script
+def _check_python(path: Path) -> None:
+    from cutecheck.releases.script import acts, is_script
 
-    path = Path(arguments[0])
-    if path.parent.name != "repro" and not path.is_file():
+    if not path.is_file():
         raise UnableError(f"{path} is not a file")
     if path.suffix != ".py":
         raise UnableError(f"{path} is not a .py file, and only Python can be reduced")
-    if path.is_file() and not is_script(str(path)):
-        raise UnableError(
-            f"{path} only defines things, as a file of tests does: end it with the call that fails"
-        )
-    job, _ = choose_job(arguments, env, timeout, bad_if=bad_if)
-    assert isinstance(job, Script)
-    return job
+    if not is_script(str(path)) and not any(map(acts, ast.parse(path.read_bytes()).body)):
+        raise UnableError(f"{path} calls nothing, like a file of tests: end it with the call that fails")
 
 
 def _check_free(path: Path, script: Path, force: bool) -> None:

@@ -30,8 +30,8 @@ def reduce_script(script: Script, build: Build, good: Build | None, output: Path
     with contextlib.ExitStack() as held:
         subject = held.enter_context(runner(script, build))
         control = held.enter_context(runner(script, good)) if good else None
-        source, start = source_of(script.path), time.monotonic()
-        criterion = criterion_for(source, subject, control)
+        source, start = subject.original, time.monotonic()
+        criterion = criterion_for(subject, control)
         print(*announcement(criterion.first, subject.imported, subject.imported.version), sep="\n")
         for warning in criterion.warnings:
             print(f"Warning: {warning}.")

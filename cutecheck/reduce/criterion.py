@@ -47,16 +47,16 @@ class Criterion:
         return all(other.particulars[place] == self.symptom.particulars[place] for place in places)
 
 
-def criterion_for(source: str, runner: Runner, good: Runner | None) -> Criterion:
+def criterion_for(runner: Runner, good: Runner | None) -> Criterion:
     """Run the original until it is known what stays the same about its failure."""
-    script = runner.script
+    script, source = runner.script, runner.original
     first = runner.run(source, script.seconds, fresh=True)
     symptom = _symptom_of(first, runner, has_control=bool(good))
     criterion = Criterion(runner, good, first, symptom, script.seconds, list(range(len(symptom.particulars))))
     _repeat(source, criterion)
     if good:
         start = time.monotonic()
-        if not (seen := good.run(source, script.seconds, fresh=True)).is_clean:
+        if not (seen := good.run(good.original, script.seconds, fresh=True)).is_clean:
             raise UnableError(f"--good {good.build} is not good: {seen.reason}")
         criterion.seconds_when_good = _limit_after(start, script.seconds)
         return criterion

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 ARGUMENTS: list[str] = []
+SETTINGS: dict[str, str] = {}
 SECONDS = 60.0
 ENDING = ""  # how the bug ends the script, as a pattern
 OUTPUT = ""  # and what it prints
@@ -21,7 +22,7 @@ def run_and_judge() -> int:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     command = [sys.executable, "-u", str(Path(__file__).resolve()), *ARGUMENTS]
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+", errors="replace") as log:
-        child = os.environ | {"CUTECHECK_SUBJECT": "1"}
+        child = os.environ | SETTINGS | {"CUTECHECK_SUBJECT": "1"}
         try:
             status = subprocess.call(command, cwd=folder, env=child, stdout=log, stderr=log, timeout=SECONDS)
             ending = signal.Signals(-status).name if status < 0 else f"exit status {status}"
@@ -35,7 +36,7 @@ def run_and_judge() -> int:
     lines = [x for x in output.splitlines() if re.sub(r"^ *(> *)?\d+ \||^ ", "", x).strip() not in source]
     said = re.sub(r'"(\\.|[^"\\\n])*"\("[^"\n]*":\d+:\d+\)', "unknown", "\n".join(lines))
     if re.match(ENDING, ending) and re.search(OUTPUT, said, re.MULTILINE):
-        print(f"BUG: {SYMPTOM}")
+        print(f"BUG: {SYMPTOM}; right is a run that ends well without that")
         return 1
     if ending == "exit status 0":
         print("RIGHT: it ends well")

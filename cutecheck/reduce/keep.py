@@ -45,7 +45,8 @@ def keep_entry(reduced: Reduced, path: Path, title: str | None) -> None:
     """It is written for the one release first, which stands if the search for the others is cut short."""
     runner, symptom = reduced.criterion.runner, reduced.criterion.symptom
     release = Indexed(Version(Version(runner.imported.version).base_version), int(runner.imported.cuda[:2]))
-    body = entry_body(reduced.source, symptom, runner.script)
+    good = reduced.criterion.good
+    body = entry_body(reduced.source, symptom, runner.script, good.imported.version if good else "")
     with tempfile.TemporaryDirectory(prefix="cutecheck-") as folder:
         write_atomically(draft := Path(folder, path.name), body)
         entry = Script([str(draft)], runner.script.settings, runner.script.seconds + SECONDS_TO_JUDGE)
@@ -67,15 +68,17 @@ def keep_entry(reduced: Reduced, path: Path, title: str | None) -> None:
     print(f"Wrote {path} for the releases {fields['dsl']}.")
 
 
-def entry_body(source: str, symptom: Symptom, script: Script) -> str:
+def entry_body(source: str, symptom: Symptom, script: Script, good: str = "") -> str:
     """The judge, and then the reduced script as it is. Only a `__future__` import has to move up."""
     ending, output = _patterns(symptom, script)
-    values = {"ARGUMENTS": list(script.arguments[1:]), "SECONDS": script.seconds}
+    settings = {name: value for name, value in script.settings.items() if "{env}" not in value}
+    values = {"ARGUMENTS": list(script.arguments[1:]), "SETTINGS": settings, "SECONDS": script.seconds}
     values |= {"ENDING": ending, "OUTPUT": output, "SYMPTOM": described(symptom)}
     constants = "".join(f"{name} = {value!r}\n" for name, value in values.items())
     judge = CONSTANTS.sub(lambda _: f"{constants}\n", JUDGE.partition("\n\n")[2], count=1)
     future = re.compile(r"^from __future__ import .*\n", re.MULTILINE)
-    about = '"""The script that shows the bug is at the end. Exit 0: right, 1: wrong, 125: can\'t tell."""\n'
+    control = f" It is right on DSL {good}." if good else ""
+    about = f'"""The reduced script is at the end of this file.{control}"""\n'
     return formatted("\n".join([about, *future.findall(source), judge, future.sub("", source)]))
 
 

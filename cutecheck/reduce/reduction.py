@@ -63,12 +63,13 @@ class Reduction:
         """
         write_atomically(self.output, self._heading() + self.steps[-1])
         backs = [*(2**power for power in range((len(self.steps) - 1).bit_length())), len(self.steps)]
+        runs = 1 if self.criterion.first.has_hung else FRESH_RUNS
         for step in (self.steps[-back] for back in backs):
-            for body in dict.fromkeys([formatted(step), step]):
-                text, runs = self._heading() + body, 1 if self.criterion.first.has_hung else FRESH_RUNS
+            # The second form is for a script that minds where its lines are.
+            for text in (self._heading() + formatted(step), step + self._heading()):
                 if all(self.criterion.shows(text, fresh=True) for _ in range(runs)):
                     write_atomically(self.output, text)
-                    return body
+                    return step
             self.is_finished = False
         self.output.unlink()
         raise UnableError(f"{self.criterion.runner.script.path} fails only sometimes in a new process")

@@ -29,8 +29,8 @@ class Runner:
         python.seconds_to_import = 3 * self.seconds_to_import  # a script may import torch too
         self.why_not_forked = ""
         self.hurries = True  # a fork ends without taking the interpreter apart
-        self._original = source_of(script.path)
-        self._files = _named_files(script, self._original)
+        self.original = source_of(script.path)
+        self._files = _named_files(script, self.original)
         self._scratch = Path(box.variables["TMPDIR"]).resolve()
         self._caches = [str(Path(box.variables[name]).resolve()) for name in ("TMPDIR", "XDG_CACHE_HOME")]
         beside = [str(script.path.resolve().parent), *filter(None, [box.variables.get("PYTHONPATH")])]
@@ -41,8 +41,8 @@ class Runner:
         folder, receipt = self._emptied_folder(), self._scratch / "receipt"
         receipt.unlink(missing_ok=True)
         path = folder / self.script.path.name
-        path.write_text(source, "utf-8")
-        is_original = source == self._original and not without_dsl
+        path.write_bytes(self.script.path.read_bytes() if source is self.original else source.encode())
+        is_original = source is self.original and not without_dsl
         fence = f"fence({self._caches!r}, {str(self._scratch / 'deeds')!r}, {is_original})"
         start = f"run({LAUNCHER!r}, {self.hurries and not fresh})"
         launcher = "\n".join([GUARDS, fence, "replace_the_dsl()" * without_dsl, start])

@@ -144,15 +144,15 @@ def is_script(argument: str) -> bool:
     tests = {node.name for node in nodes if isinstance(node, DEFINITIONS) and node.name.startswith(TESTS)}
     imported = (node.asname or node.name for node in nodes if isinstance(node, ast.alias))
     tests |= {name for name in imported if name.startswith(("test_", "Test"))}
-    acts = any(map(_acts, module.body))
+    does_something = any(map(acts, module.body))
     if path.match("test_*.py") or path.match("*_test.py"):
-        return acts and not tests  # or they may come by `import *`, or be generated
-    if not acts and module.body and isinstance(module.body[-1], DEFINITIONS):
+        return does_something and not tests  # or they may come by `import *`, or be generated
+    if not does_something and module.body and isinstance(module.body[-1], DEFINITIONS):
         return False  # nothing calls it: a project's settings may give tests other names
     return tests <= {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
 
 
-def _acts(statement: ast.stmt) -> bool:
+def acts(statement: ast.stmt) -> bool:
     is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
     declarations = (*DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
     return not is_docstring and not isinstance(statement, declarations)

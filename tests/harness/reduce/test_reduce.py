@@ -66,7 +66,7 @@ def judged(warm, monkeypatch):
         source = textwrap.dedent(source)
         Path("bug.py").write_text(source)
         script = Script(["bug.py"], {}, seconds, parse_pattern(bad_if))
-        return criterion_for(source, Runner(script, box, python), None)
+        return criterion_for(Runner(script, box, python), None)
 
     return judged
 
@@ -90,6 +90,13 @@ def test_the_wrong_values_stay_and_what_changes_between_runs_need_not(judged):
     bug = judged(source.format("cutlass.double(3)"), "WRONG")
     assert not bug.warnings and not bug.shows(source.format("cutlass.double(0)"))
     assert judged(source.format("os.getpid()"), "WRONG").shows(source.format(1))
+
+
+def test_the_original_is_run_in_its_own_encoding(warm):
+    root, box, python = warm
+    (root / "own/old.py").write_bytes("# coding: latin-1\r\nraise KeyError('é')".encode("latin-1"))
+    runner = Runner(Script([str(root / "own/old.py")]), box, python)
+    assert runner.run(runner.original, 60).symptom.text == "KeyError: 'é'"
 
 
 def test_a_symptom_that_needs_no_dsl_gets_a_warning(judged):
