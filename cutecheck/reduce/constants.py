@@ -94,6 +94,8 @@ def _worked_out(node: ast.AST, script: Outline) -> ast.expr | None:
             return values[index]
         case ast.Subscript(ast.Dict(keys, values), ast.Constant(key), ast.Load()):
             return values[[getattr(x, "value", None) for x in keys].index(key)]
+        case ast.Call(ast.Name("len"), [ast.Tuple(values) | ast.List(values)]):
+            return ast.Constant(len(values))
         case ast.JoinedStr(parts) if not isinstance(script.parent[node], ast.FormattedValue):
             if not any(isinstance(x, ast.Name | ast.Call | ast.BinOp) for y in parts for x in ast.walk(y)):
                 return ast.Constant(eval(ast.unparse(node)))

@@ -93,10 +93,14 @@ def items(script: Outline) -> Iterator[Edit]:
                 yield from ({item: []} for item in (*node.decorator_list, *node.bases))
             case ast.AnnAssign(value=ast.expr() as value):
                 yield {node: assignment(node.target, value)}
-            case ast.Assign(value=ast.Call()) if not any(map(script.uses, ast.walk(node.targets[0]))):
+            case ast.Assign(value=ast.Call()) if not any(script.uses(x) for x in _stored(node)):
                 yield {node: ast.Expr(node.value)}
             case ast.Return(ast.expr() as value):
                 yield {node: ast.Expr(value)}
+
+
+def _stored(statement: ast.Assign) -> list[ast.Name]:
+    return [x for x in ast.walk(statement) if isinstance(x, ast.Name) and isinstance(x.ctx, ast.Store)]
 
 
 def operands(script: Outline) -> Iterator[Edit]:
@@ -135,7 +139,7 @@ def variables_by_any_number(script: Outline) -> Iterator[Edit]:
     return variables(script, sorted(numbers - {0, 1})[:MOST_NUMBERS])
 
 
-def variables(script: Outline, numbers: Sequence[int] = (0, 1)) -> Iterator[Edit]:
+def variables(script: Outline, numbers: Sequence[int] = (1, 0)) -> Iterator[Edit]:
     """One that is computed gives way to a small number, which frees all that went into it."""
     for variable in reversed(script.variables.values()):
         binder = variable.binders[0]
