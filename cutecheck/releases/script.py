@@ -18,7 +18,7 @@ from cutecheck.releases.environments import Imported
 from cutecheck.releases.job import LOG, Job
 from cutecheck.releases.names import Build
 from cutecheck.releases.receipt import LAUNCHER, UNBUFFERED, read_receipt
-from cutecheck.releases.sandbox import Sandbox
+from cutecheck.releases.sandbox import Sandbox, sandbox
 from cutecheck.releases.symptoms import Run, Seen, Symptom, observe
 from cutecheck.results.record import Outcome, Results, TestResult
 from cutecheck.results.report import write_outputs
@@ -79,8 +79,9 @@ class Script(Job):
         """Run it again where it showed its symptom."""
         first, build, folder = self._runs[results.run_id]
         for repeat in range(1 if first.has_hung else REPEATS):
-            again = self.seen_in(self.run(build, folder / f"again-{repeat + 1}"))
-            if again and again.against(first.symptom).verdict != Verdict.BAD:
+            with sandbox(build, self.settings) as box:
+                again = self._watch(box, box.variables, folder / f"again-{repeat + 1}.log")
+            if again.against(first.symptom).verdict != Verdict.BAD:
                 raise unsteady(self.path, build, first, again)
 
     def _run_in(self, box: Sandbox, imported: Imported, run_id: str, folder: Path) -> Results:
