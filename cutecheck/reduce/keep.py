@@ -61,11 +61,23 @@ def keep_entry(reduced: Reduced, path: Path, title: str | None) -> None:
         write_atomically(path, "\n".join([*header_lines(fields), body]))
         print(f"Wrote {path} for {release.version}. Finding the other releases that have it.", flush=True)
         try:
-            fields["dsl"] = span_around(release, aloud(lambda other: _tried(entry, other)))
+            fields["dsl"], doubt = _span_and_doubt(entry, release)
         except UnableError as error:
             raise UnableError(f"{path} names only {release.version}, since {error}") from error
     write_atomically(path, "\n".join([*header_lines(fields), body]))
-    print(f"Wrote {path} for the releases {fields['dsl']}.")
+    print(f"Wrote {path} for the releases {fields['dsl']}.{doubt}")
+
+
+def _span_and_doubt(entry: Script, release: Indexed) -> tuple[str, str]:
+    judge, unsure = aloud(lambda other: _tried(entry, other)), []
+
+    def noting(other: Indexed) -> Trial:
+        trial = judge(other)
+        unsure.extend([str(other)] * (trial.verdict == Verdict.UNKNOWN))
+        return trial
+
+    span = span_around(release, noting)
+    return span, f" It can't tell on {', '.join(sorted(unsure))}." if unsure else ""
 
 
 def entry_body(source: str, symptom: Symptom, script: Script, good: str = "") -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from cutecheck.reduce import calls, constants, drops
-from cutecheck.reduce.syntax import Edit, Outline, edited
+from cutecheck.reduce.syntax import Edit, Outline, Variable, edited
 
 Pass = Callable[[Outline], Iterator[Edit]]
 
@@ -90,7 +90,13 @@ def _drops_a_needed_name(edit: Edit, script: Outline) -> bool:
         return False
     gone = {node for whole in edit for node in ast.walk(whole)}
     bound = filter(None, map(script.variable, gone))
-    return any(gone.issuperset(x.binders) and not gone.issuperset(x.uses) for x in bound)
+
+    def readers(variable: Variable) -> list[ast.expr]:
+        """The DSL may refuse a function before it would miss a member that is read there."""
+        is_member = isinstance(variable.scope, ast.ClassDef) and variable.scope not in gone
+        return [*variable.uses, *(script.attributes[variable.name] if is_member else [])]
+
+    return any(gone.issuperset(x.binders) and not gone.issuperset(readers(x)) for x in bound)
 
 
 def _fixed_nodes(script: Outline, keeps_loops: bool) -> set[ast.AST]:

@@ -108,6 +108,13 @@ def test_no_script_with_an_undefined_name_is_run():
     assert len(tried) > 20 and set().union(*(Outline(text).undefined for text in tried)) == {"bug"}
 
 
+def test_a_member_stays_while_it_is_read_even_by_code_that_never_runs():
+    source = "class C:\n    a: int\n    b: int\nf(C).a\n"
+    assert list(smaller_scripts(source, lambda text: "f(C).a" in text))[-1] == source.replace(
+        "    b: int\n", ""
+    )
+
+
 def test_names_are_resolved_by_scope():
     source = "class C:\n    a = 1\n    def f(self, b=b): return a, [c for c in b], c\nn += 1"
     assert Outline(source).undefined == {"a", "b", "c", "n"}
