@@ -37,7 +37,7 @@ def _lines(results: Results) -> Iterator[str]:
     yield from _section(
         "Not run", (f"{count:>5}  {depth}: {why}" for (depth, why), count in sorted(skips.items()))
     )
-    yield from _section("Notes", sorted({f"  {note}" for test in tests for note in test.notes}))
+    yield from _section("Notes", _notes(results))
     strays = (test for test in tests if test.id.startswith(OUTSIDE_TESTS))
     yield from _section("Failed outside any test", (f"  {test.reason}" for test in strays))
     reruns = (test for test in tests if test.repeated is not None)
@@ -70,6 +70,14 @@ def _table(results: Results) -> Iterator[str]:
     for depth in DEPTHS:
         if count := results.count(depth):
             yield "{:<8}{:>8}{:>8}{:>12}{:>9}".format(depth, *(count[outcome] for outcome in OUTCOMES))
+
+
+def _notes(results: Results) -> Iterator[str]:
+    """One that only failures have says whose it is."""
+    for note in sorted({note for test in results.tests for note in test.notes}):
+        first, *rest = holders = [test for test in results.tests if note in test.notes]
+        whose = f"{first.id}{f' and {len(rest):,} more' if rest else ''}: "
+        yield f"  {whose if all(test.outcome == 'failed' for test in holders) else ''}{note}"
 
 
 def _load_errors(errors: list[LoadError]) -> Iterator[str]:

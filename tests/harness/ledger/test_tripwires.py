@@ -36,6 +36,8 @@ def harmless(x: cute.Tensor, n: Int32):
     byte = cute.domain_offset(1, cute.make_rmem_tensor(4, Uint8))[0]
     total = Int32(Uint8(byte)) + Int32(Uint64(cute.arch.thread_idx()[0] * 4))
     total += Int32(cute.math.min(c[0], c[1]))
+    for _ in range(Uint8(n) & Uint8(3)):
+        total += 1
     pair, (scratch, kept) = [n], (n, n)
     same = pair
     if n == 0 and x[0] > 0:

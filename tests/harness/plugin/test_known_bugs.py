@@ -143,7 +143,8 @@ def test_beside_a_projects_tests_its_folder_runs_and_its_failures_are_looked_up(
     notes = {
         name: " ".join(finished.tests[name].notes) for name in ("test_ours", "test_theirs", "test_other")
     }
-    assert "arch_barrier_without_id" in notes["test_ours"] and notes["test_ours"] in finished.summary
+    assert "arch_barrier_without_id" in notes["test_ours"]
+    assert f"test_ours: {notes['test_ours']}" in finished.summary
     assert "known bug shows" in notes["test_theirs"] and not notes["test_other"]
     again = project.run("--known", "bugs", "bugs/test_fixed.py::script", "-n0")
     assert [test.reason[:17] for test in again.results.tests] == ["FIXED? test_fixed"], str(again)

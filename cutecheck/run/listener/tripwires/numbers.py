@@ -7,11 +7,13 @@ import struct
 from typing import Any
 
 from cutecheck.run.listener.tripwires.reading import (
+    constant_text,
     is_in_a_kernel,
     is_run_time,
     is_unsigned,
     leaves,
     maker_of,
+    may_have_top_bit,
     type_text,
 )
 from cutecheck.run.listener.tripwires.watching import ANY_HELPER, ARITH, TENSORS, TYPING, Call, Wires
@@ -32,15 +34,10 @@ def _is_narrow_float(element: str) -> bool:
     return bool(re.match(r"f[468]E", element))
 
 
-def _constant(value: Any) -> str:
-    """Such as "0 : i16", or nothing for another value."""
-    return str(value.owner.attributes["value"]) if maker_of(value) == "arith.constant" else ""
-
-
 def _shows_a_sign(value: Any, depth: int = 6) -> bool:
     """Thread indices and extents are signed too, so it takes a sign of its own to warn."""
     maker = maker_of(value)
-    if maker in NEGATIVE_SOURCES or "-" in _constant(value):
+    if maker in NEGATIVE_SOURCES or "-" in constant_text(value):
         return True
     operands = value.owner.operands if depth and maker in KEEP_SIGN else ()
     return any(_shows_a_sign(operand, depth - 1) for operand in operands)
@@ -60,13 +57,13 @@ def _negated_then_widened(call: Call) -> bool:
     if _element(source) != "i16" or source.signed is False or dtype.width <= 16:
         return False
     minuend = source.owner.operands[0] if maker_of(source) == "arith.subi" else None
-    is_negation = minuend is not None and _constant(minuend).startswith("0 ")
+    is_negation = minuend is not None and constant_text(minuend).startswith("0 ")
     return (is_negation or maker_of(source) == "math.absi") and is_in_a_kernel()
 
 
 @WIRES.on("abs_of_unsigned_negates", f"{TYPING}:Numeric.__abs__?", harm=TOP_BIT)
 def _abs_of_unsigned(call: Call) -> bool:
-    return is_unsigned(type(call.args[0])) and is_run_time(call.args[0])
+    return is_unsigned(type(number := call.args[0])) and is_run_time(number) and may_have_top_bit(number)
 
 
 @WIRES.on("min_max_of_unsigned_constant_signed", f"{ARITH}._min", f"{ARITH}._max", harm=TOP_BIT)
@@ -138,7 +135,7 @@ def _other_zero(call: Call) -> bool:
     asked = call.args[0]
     if type(asked) is not float or asked != 0:
         return False
-    made = _constant(call.result)
+    made = constant_text(call.result)
     return "0.0" in made and ("-0.0" in made) != (math.copysign(1, asked) < 0)
 
 

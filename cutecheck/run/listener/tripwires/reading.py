@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 SWIZZLED = re.compile(r"S<(\d+),(\d+),(-?\d+)> o (\d+) o (.*)")
+SHRINK = ("arith.andi", "arith.shrui", "arith.divui", "arith.remui")
 RUN_TIME = re.compile(r"\?(?:\{.*?\})?")
 
 
@@ -92,6 +93,20 @@ def is_unsigned(dtype: Any) -> bool:
 def maker_of(value: Any) -> str:
     """The name of the operation that made it, or nothing for an argument."""
     return str(getattr(getattr(value.owner, "operation", None), "name", ""))
+
+
+def constant_text(value: Any) -> str:
+    """Such as "0 : i16", or nothing for another value."""
+    return str(value.owner.attributes["value"]) if maker_of(value) == "arith.constant" else ""
+
+
+def may_have_top_bit(number: Any) -> bool:
+    """Not after a widening, nor after a mask, a shift or a division by a constant."""
+    if not is_run_time(number):
+        return bool(number.value >> (number.width - 1))
+    maker = maker_of(number.value)
+    operands = number.value.owner.operands if maker in SHRINK else ()
+    return maker != "arith.extui" and not any(constant_text(one)[:1].isdigit() for one in operands)
 
 
 def current_block() -> Any:

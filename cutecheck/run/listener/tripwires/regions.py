@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from cutecheck.run.listener.notebook import Place
-from cutecheck.run.listener.tripwires.reading import is_run_time, is_unsigned
+from cutecheck.run.listener.tripwires.reading import is_unsigned, may_have_top_bit
 from cutecheck.run.listener.tripwires.source import (
     Statement,
     ancestors,
@@ -194,7 +194,7 @@ def _item_has_other_sign(call: Call) -> bool:
 @WIRES.on("range_unsigned_bound_taken_as_signed", LOOP, harm="a bound has its top bit set")
 def _unsigned_bound(call: Call) -> bool:
     unsigned = [bound for bound in call.args[:2] if is_unsigned(type(bound)) and bound.width < 64]
-    return any(is_run_time(bound) or bound.value >> (bound.width - 1) for bound in unsigned)
+    return any(map(may_have_top_bit, unsigned))
 
 
 @WIRES.on("range_down_narrow_bounds_wrap", LOOP, harm="the sum of the bounds does not fit their type")
