@@ -5,7 +5,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the PTX holds two elect.sync"
-# workaround = "issue the bulk copy outside elect_one, since it elects a lane itself"
+# workaround = "on these releases alone, leave out elect_one: the copy elects a lane itself"
 # ///
 """Only one lane enters elect_one, so a second elect.sync inside it waits for lanes that never come.
 

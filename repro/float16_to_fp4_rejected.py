@@ -4,8 +4,8 @@
 # cuda = "==12.*"
 # gpu = "none"
 # symptom = "a ptxas error about the cvt"
-# workaround = "convert to a wider float first"
 # diagnostic = "Unexpected instruction types specified for 'cvt'"
+# workaround = "convert to Float32 and add 0.0 first; without the sum, the two casts are merged again"
 # ///
 """The other floats convert to fp4 for this target, and Float16 converts to fp6, through Float32.
 

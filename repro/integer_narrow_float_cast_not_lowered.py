@@ -4,7 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "PTX that loads and stores, with no cvt"
-# workaround = "convert through Float32"
+# workaround = "convert to Float32 and add 0.0 first; without the sum, the two casts are merged again"
 # ///
 """`Float` documents that an integer is converted, so 1 must become 1.0, not the fp8 value whose code is 1.
 With other integer types, and the other way round, NVVM fails on the operation that was left.

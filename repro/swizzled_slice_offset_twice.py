@@ -4,7 +4,7 @@
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the offset plus the slice is 4, 5, 9, 8"
-# workaround = "call slice_, and add no offset"
+# workaround = "call the swizzled layout itself with the whole coordinate"
 # ///
 """slice_and_offset(c, L) gives a slice and an offset whose sum is L at c. Here L is Swizzle<2,0,2> over
 (2,2,4):(2,1,4). The slice keeps the fixed coordinate inside its swizzle, and the offset has it again.
