@@ -11,11 +11,12 @@ from cutecheck.releases.symptoms import Kind, Seen, Symptom
 FEWEST_REPEATS, MOST_REPEATS, SECONDS_TO_REPEAT = 2, 8, 3
 SLOWEST_TRY = 5  # times the original's run. Beyond that an edit has made it hang
 SHORTEST_LIMIT = 5.0  # seconds
+SHARE_FOR_A_HANG = 1 / 6  # of the limit, which a try waits. The result is held to all of it
 UNPROVEN = (
     "it fails alike with a DSL that does nothing, so the result may not be about the DSL. "
     "Name a release that is right with --good, or have it print the wrong values on the line that fails"
 )
-ANY_HANG = "any hang counts as this one. Name a release that is right with --good, and a short --timeout"
+ANY_HANG = "any hang counts as this one. Name a release that is right with --good"
 
 
 @dataclass
@@ -53,6 +54,8 @@ def criterion_for(runner: Runner, good: Runner | None) -> Criterion:
     first = runner.run(source, script.seconds, fresh=True)
     symptom = _symptom_of(first, runner, has_control=bool(good))
     criterion = Criterion(runner, good, first, symptom, script.seconds, list(range(len(symptom.particulars))))
+    if first.has_hung:
+        criterion.seconds = min(script.seconds, max(SHORTEST_LIMIT, SHARE_FOR_A_HANG * script.seconds))
     _repeat(source, criterion)
     if good:
         start = time.monotonic()
@@ -89,7 +92,7 @@ def _repeat(source: str, criterion: Criterion) -> None:
         if done >= FEWEST_REPEATS and time.monotonic() - start > SECONDS_TO_REPEAT:
             return
         began = time.monotonic()
-        again = runner.run(source, runner.script.seconds)
+        again = runner.run(source, criterion.seconds if first.has_hung else runner.script.seconds)
         criterion.seconds = _limit_after(began, criterion.seconds)
         if not done and criterion.symptom.kind == Kind.SIGNAL and not again.symptom:
             runner.hurries = False  # it may crash as Python ends
