@@ -29,14 +29,15 @@ def turn(kind: str, ctas: int, mmas: tuple[int, int], shared: tuple[int, int], b
         for other, place in enumerate(places)
         if any(is_shared and x == own for is_shared, x, own in zip(shared, place, places[block], strict=True))
     ]
-    filled, drained = {
+    steps: dict[str, tuple[Signals, tuple[Any, ...]]] = {
         "PipelineTmaUmma": (
             [("expect", FULL, STAGE_BYTES)] * (block == pair[0]),
             ("commit", EMPTY, ctas, writers),
         ),
         "PipelineAsyncUmma": ([("arrive", FULL, 1, pair[:1])], ("commit", EMPTY, ctas, pair)),
         "PipelineUmmaAsync": ([("commit", FULL, ctas, pair)], ("arrive", EMPTY, 1, pair[:1])),
-    }[kind]
+    }
+    filled, drained = steps[kind]
     return [*SETTING_UP, ("wait", EMPTY, 1), *filled, ("wait", FULL, 0), drained]
 
 

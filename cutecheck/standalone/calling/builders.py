@@ -81,7 +81,7 @@ def built_values(name: str, inputs: list[tuple[int, int]]) -> list[tuple[int, ..
     start = make_ptr(cutlass.Int64, ctypes.addressof(words))
     function = cute.compile(store_built, start, build)
     for pair in inputs:
-        words[:] = pair
+        words[:] = list(pair)
         function(start)
         answers.append(tuple(words))
     return answers
