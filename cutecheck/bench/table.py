@@ -10,7 +10,7 @@ from cutecheck.results.record import Figure, Measurement
 from cutecheck.results.words import duration
 
 _ROW = "{:<6}{:<21}{:>16}{:>16}{:>17}"
-_FIGURE_ROW = "{:<27}{:>16}{:>16}{:>17}"
+_FIGURE_ROW = "{:<27}{:>16}{:>16}{:>21}"
 
 
 def heading(step: Step) -> str:
