@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cutecheck.releases.scan.answers import Answers
-from cutecheck.releases.scan.guards import PATCH, TRY
+from cutecheck.releases.scan.guards import PATCH, TRY, VERSION_TEST
 from cutecheck.releases.scan.lookup import Answer
 from cutecheck.releases.scan.name import Name
 from cutecheck.releases.scan.reading import Use
@@ -47,7 +47,9 @@ def findings(sources: Sources, answers: Answers) -> list[Finding]:
         state, detail = answers[name]
         # A fallback is guarded for as long as it is not needed.
         is_spare = any(failing[use.file].isdisjoint(lines) for lines in use.falls_back_from)
-        guard = use.guard or TRY * is_spare or PATCH * (str(name) in sources.assigned)
+        is_skipped = any(has(probed, answers) != runs_if for probed, runs_if in use.probes)
+        is_patched = str(name) in sources.assigned - use.assigned_later
+        guard = use.guard or VERSION_TEST * is_skipped or TRY * is_spare or PATCH * is_patched
         finding = found.setdefault((state, str(name)), Finding(name, state, detail))
         finding.places.add(Place(use.file, use.line, guard))
     return sorted(found.values(), key=lambda x: (not x.breaks, STATES.index(x.state), str(x.name)))

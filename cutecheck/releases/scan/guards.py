@@ -5,12 +5,16 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from cutecheck.releases.scan.name import Name
 from cutecheck.releases.scan.scopes import Scope
 
 TRY, VERSION_TEST, ANNOTATION, PATCH = "try", "a version test", "use as a type", "your own assignment"
 CATCH_ALL = {"Exception", "BaseException"}
 CATCH_A_LACK = {"ImportError", "ModuleNotFoundError", "AttributeError", "TypeError", *CATCH_ALL}
-DSL_VERSION = re.compile(r"(?=.*(cutlass|cute|dsl)).*(version|(\b|_)ver(\b|_))", re.IGNORECASE | re.DOTALL)
+DSL_VERSION = re.compile(
+    r"(?=.*(cutlass|(?<!exe)cute|dsl)).*((?<!con)version|(\b|_)ver(\b|_))", re.IGNORECASE | re.DOTALL
+)
+Probe = tuple[Name, bool]  # the code runs only if the release has this name, or only if it lacks it
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,26 @@ class Tested:
     """It runs or not by this condition."""
 
     test: ast.expr
+    runs_if: bool
     scope: Scope
     guards: "Guards"
 
     @cached_property
+    def probe(self) -> Probe | None:
+        """A plain `hasattr`, which each release can answer."""
+        test, runs_if = self.test, self.runs_if
+        while isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            test, runs_if = test.operand, not runs_if
+        match test:
+            case ast.Call(ast.Name("hasattr"), [owner, ast.Constant(str(attribute))]):
+                names = [name for name, _ in self.scope.meanings(owner)]
+                if len(names) == 1 and names[0].is_dsl and attribute.isidentifier():
+                    return names[0].then(attribute), runs_if
+        return None
+
+    @cached_property
     def is_a_version_test(self) -> bool:
-        return self.guards.asks_the_dsl(self.test, self.scope)
+        return not self.probe and self.guards.asks_the_dsl(self.test, self.scope)
 
 
 @dataclass(frozen=True)
@@ -107,6 +125,17 @@ class Guards:
 
 def fallen_back_from(around: tuple[Surrounding, ...]) -> list[range]:
     return [outer.lines for outer in around if isinstance(outer, Fallback)]
+
+
+def probes(around: tuple[Surrounding, ...]) -> list[Probe]:
+    return [outer.probe for outer in around if isinstance(outer, Tested) and outer.probe]
+
+
+def gives_up(handler: ast.ExceptHandler) -> bool:
+    match handler.body[-1]:
+        case ast.Raise() | ast.Expr(ast.Call(ast.Name("exit") | ast.Attribute(attr="exit"))):
+            return True
+    return False
 
 
 def errors_named(nodes: list[ast.expr | None]) -> set[str]:

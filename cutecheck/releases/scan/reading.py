@@ -10,17 +10,20 @@ from cutecheck.releases.scan.guards import (
     Caught,
     Fallback,
     Guards,
+    Probe,
     Surrounding,
     Tested,
     Unevaluated,
     errors_named,
     fallen_back_from,
+    gives_up,
+    probes,
 )
 from cutecheck.releases.scan.name import Name
 from cutecheck.releases.scan.scopes import Binding, Meaning, Scope
 
 Around = tuple[Surrounding, ...]
-Mention = tuple[int, list[Meaning], Around, set[str]]  # its line first, and last what it may raise
+Mention = tuple[int, list[Meaning], Scope, Around, set[str]]  # its line first, and last what it may raise
 IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 
 
@@ -31,6 +34,8 @@ class Use:
     meanings: list[Meaning]  # it works if any of them does
     guard: str
     falls_back_from: list[range]  # lines of the same file
+    probes: list[Probe]
+    assigned_later: set[str]  # names that its file sets only after it has run
 
 
 @dataclass
@@ -51,19 +56,23 @@ def read(path: Path) -> Reading:
     for node, scope, around in walk.loads:
         if meanings := scope.meanings(node):
             errors = IMPORT_ERRORS if meanings[0][1] == 0 else {"AttributeError", "NameError"}
-            mentions.append((node.end_lineno or node.lineno, meanings, around, errors))
+            mentions.append((node.end_lineno or node.lineno, meanings, scope, around, errors))
     for call, scope, around in walk.calls:
         for keyword in call.keywords if (called := scope.meanings(call.func)) else []:
             if keyword.arg:
                 meanings = [(name._replace(keyword=keyword.arg), len(name.parts)) for name, _ in called]
-                mentions.append((keyword.lineno, meanings, around, {"TypeError"}))
-    uses = [
-        Use(path, line, meanings, walk.guards.guard(around, errors), fallen_back_from(around))
-        for line, meanings, around, errors in mentions
-    ]
-    assigned = [name for node, scope in walk.stores for name, _ in scope.meanings(node)]
+                mentions.append((keyword.lineno, meanings, scope, around, {"TypeError"}))
+    assigned: dict[Name, tuple[Scope, int]] = {}  # where each is first set
+    for node, scope, last_line in walk.stores:
+        for name, _ in scope.meanings(node):
+            assigned.setdefault(name, (scope, last_line))
+    uses = []
+    for line, meanings, scope, around, errors in mentions:
+        later = {str(name) for name, (its, end) in assigned.items() if line <= end and scope in (its, module)}
+        guard = walk.guards.guard(around, errors)
+        uses.append(Use(path, line, meanings, guard, fallen_back_from(around), probes(around), later))
     exports = {variable: module.meanings_of_variable(variable) for variable in module.bindings}
-    return Reading(uses, assigned, exports)
+    return Reading(uses, list(assigned), exports)
 
 
 @dataclass
@@ -73,7 +82,7 @@ class _Walk:
     imports: list[Mention] = field(default_factory=list)
     loads: list[tuple[ast.expr, Scope, Around]] = field(default_factory=list)
     calls: list[tuple[ast.Call, Scope, Around]] = field(default_factory=list)
-    stores: list[tuple[ast.expr, Scope]] = field(default_factory=list)
+    stores: list[tuple[ast.expr, Scope, int]] = field(default_factory=list)  # with the value's last line
     guards: Guards = field(default_factory=Guards)
     functions: dict[Scope, str] = field(default_factory=dict)
     has_lazy_annotations: bool = False
@@ -82,7 +91,7 @@ class _Walk:
         for statement in statements:
             self.statement(statement, scope, around)
             if isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Return | ast.Continue):
-                around = (*around, Tested(statement.test, scope, self.guards))
+                around = (*around, Tested(statement.test, False, scope, self.guards))
 
     def statement(self, node: ast.stmt, scope: Scope, around: Around) -> None:
         match node:
@@ -115,8 +124,8 @@ class _Walk:
                 scope.lent |= dict.fromkeys(variables, owner)
             case ast.If(test, body, otherwise):
                 self.each([test], scope, around)
-                for arm in (body, otherwise):
-                    self.block(arm, scope, (*around, Tested(test, scope, self.guards)))
+                for arm, runs_if in ((body, True), (otherwise, False)):
+                    self.block(arm, scope, (*around, Tested(test, runs_if, scope, self.guards)))
             case ast.Try() | ast.TryStar():
                 self.trying(node, scope, around)
             case ast.With(items, body):
@@ -145,8 +154,8 @@ class _Walk:
             else:
                 self.bind(alias.asname or bound.parts[-1], bound, scope, around)
             module = Name(name.parts[: name.imported], name.imported)
-            self.imports.append((node.lineno, [(module, 0)], around, IMPORT_ERRORS))
-            self.imports.append((alias.lineno, [(name, name.imported)], around, {"ImportError"}))
+            self.imports.append((node.lineno, [(module, 0)], scope, around, IMPORT_ERRORS))
+            self.imports.append((alias.lineno, [(name, name.imported)], scope, around, {"ImportError"}))
 
     def assignment(self, targets: list[ast.expr], value: ast.expr, scope: Scope, around: Around) -> None:
         for target in targets:
@@ -161,6 +170,7 @@ class _Walk:
                 case _:
                     if isinstance(target, ast.Attribute):
                         self.guards.note(target.attr, value, scope, around)
+                        self.stores.append((target, scope, value.end_lineno or value.lineno))
                     self.each([target], scope, around)
         self.each([value], scope, around)
 
@@ -170,7 +180,7 @@ class _Walk:
             scope.bind(variable, binding)
 
     def trying(self, node: ast.Try | ast.TryStar, scope: Scope, around: Around) -> None:
-        going_on = [handler.type for handler in node.handlers if not isinstance(handler.body[-1], ast.Raise)]
+        going_on = [handler.type for handler in node.handlers if not gives_up(handler)]
         self.block(node.body, scope, (*around, Caught(errors_named(going_on))))
         fallback = Fallback(range(node.lineno, (node.body[-1].end_lineno or 0) + 1))
         for handler in node.handlers:
@@ -198,9 +208,7 @@ class _Walk:
                 case ast.Constant() | ast.operator() | ast.expr_context() | None:
                     pass
                 case ast.Attribute(owner, _, context):
-                    if isinstance(context, ast.Store):
-                        self.stores.append((node, scope))
-                    else:
+                    if not isinstance(context, ast.Store):
                         self.loads.append((node, scope, around))
                     while isinstance(context, ast.Load) and isinstance(owner, ast.Attribute):
                         owner = owner.value
@@ -213,14 +221,12 @@ class _Walk:
                     self.statement(node, scope, around)
                 case ast.IfExp(test, one, other):
                     self.each([test], scope, around)
-                    self.each([one, other], scope, (*around, Tested(test, scope, self.guards)))
-                case ast.BoolOp(_, values):
+                    for arm, runs_if in ((one, True), (other, False)):
+                        self.each([arm], scope, (*around, Tested(test, runs_if, scope, self.guards)))
+                case ast.BoolOp(operator, values):
+                    tests = [Tested(x, isinstance(operator, ast.And), scope, self.guards) for x in values]
                     for index, value in enumerate(values):
-                        self.each(
-                            [value],
-                            scope,
-                            (*around, *(Tested(x, scope, self.guards) for x in values[:index])),
-                        )
+                        self.each([value], scope, (*around, *tests[:index]))
                 case ast.Lambda(parameters, body):
                     self.each([body], self.function(parameters, scope, around), around)
                 case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from cutecheck.base.errors import EXIT_CLEAN, EXIT_UNABLE, EXIT_WRONG, UnableError
 from cutecheck.releases.names import DEFAULT_CUDA, Build, Indexed
@@ -38,10 +38,9 @@ class Report:
 
 
 def scan(sources: Sources, builds: list[Build], with_nearest: bool) -> Report:
-    names = {name for use in sources.uses for name, _ in use.meanings}
     report = Report(sources, [])
     for build in builds:
-        version, answers = ask(build, names)
+        version, answers = ask(build, sources.names)
         report.releases.append(Scanned(build, version, findings(sources, answers)))
     named = [build.version for build in builds if isinstance(build, Indexed)]
     for release in report.releases if with_nearest else []:
@@ -50,7 +49,7 @@ def scan(sources: Sources, builds: list[Build], with_nearest: bool) -> Report:
         try:
             find_nearest(Indexed(Version(release.version), cuda), missing, named)
             release.has_searched = True
-        except UnableError as error:
+        except (UnableError, InvalidVersion) as error:
             report.warnings.append(f"the search for the nearest release to {release.build} stopped: {error}")
     return report
 

@@ -21,6 +21,11 @@ class Sources:
     assigned: set[str] = field(default_factory=set)  # DSL names that the project sets itself
     unread: dict[Path, str] = field(default_factory=dict)
 
+    @property
+    def names(self) -> set[Name]:
+        """All that a release must be asked about."""
+        return {name for use in self.uses for name, _ in (*use.meanings, *use.probes)}
+
 
 def read_sources(paths: list[Path]) -> Sources:
     sources, readings = Sources([]), {}

@@ -59,7 +59,7 @@ def scanned(tmp_path, monkeypatch):
     def scan(source, **others):
         files = {"main.py": source} | {f"{name}.py": text for name, text in others.items()}
         sources = read_sources([write(tmp_path / "project", files)])
-        steps = {step for use in sources.uses for name, _ in use.meanings for step in name.steps()}
+        steps = {step for name in sources.names for step in name.steps()}
         found = findings(sources, {step: lookup.answer(step) for step in steps})
         places = sorted((place, x.state, str(x.name)) for x in found for place in x.places)
         return [f"{x.line} {state} {name}" + f" ({x.guard})" * bool(x.guard) for x, state, name in places]
@@ -169,6 +169,19 @@ def test_deprecations_and_what_could_not_be_checked(scanned):
         ("try:\n    def later(): cute.gone\nexcept Exception: pass", ""),
         ("if hasattr(self, 'gone') and version == 2: cute.gone", ""),
         ("def f(x: cute.gone): ...", ""),
+        ("try: cute.gone\nexcept AttributeError: sys.exit(1)", ""),
+        ("if execute_version or cute_conversion: cute.gone", ""),
+        ("usual = cute.gone\ndef patch(): cute.gone = wrap(usual)", ""),
+        ("def patch():\n    cute.gone = wrap(\n        cute.gone)", ""),
+        ("from cutlass.cute import gone\ncute.gone = wrap(gone)", ""),
+        ("def f(): cute.gone()\ncute.gone = cute.make", "your own assignment"),
+        ("if hasattr(cute, 'make'): cute.gone", ""),
+        ("hasattr(cute, 'make') and cute.gone", ""),
+        ("0 if hasattr(cute, 'other') else cute.gone", ""),
+        ("def f():\n    if not hasattr(cute, 'make'): return\n    cute.gone", ""),
+        ("def f():\n    if hasattr(cute, 'make'): return\n    cute.gone", "a version test"),
+        ("if hasattr(cute, 'make'): pass\nelse: cute.gone", "a version test"),
+        ("hasattr(cute, 'make') or cute.gone", "a version test"),
     ],
 )
 def test_a_guard_is_named_only_where_it_would_help(scanned, source, guard):
@@ -220,6 +233,15 @@ def test_the_nearest_release_is_exact_in_both_directions(monkeypatch):
     missing = [Finding(Name.of_module(name), "missing", "") for name in spans]
     nearest.find_nearest(Indexed(Version("4.5.3")), missing, [])
     assert [finding.nearest for finding in missing] == ["4.7.0", "4.4.0", "4.6.3", ""]
+
+
+def test_a_build_with_no_version_number_is_still_scanned(tmp_path, monkeypatch):
+    def ask(build, names):
+        return "@VERSION@", {step: Answer("missing") for name in names for step in name.steps()}
+
+    monkeypatch.setattr(report, "ask", ask)
+    found = report.scan(read_sources([write(tmp_path, {"a.py": "import cutlass"})]), [Local(tmp_path)], True)
+    assert found.exit_code == 1 and "@VERSION@" in found.warnings[0]
 
 
 def test_answers_are_kept_until_the_builds_files_change(tmp_path, monkeypatch):
