@@ -21,6 +21,8 @@ NOT_COMPILED = "the new run did not compile it: a cache answered, or no test ask
 
 def kernel_changes(old: Results, new: Results) -> Iterator[Change]:
     pairs, is_theirs = pair_kernels(old, new), bool(new.selection.project)
+    old_tests = {"", *(test.id for test in old.tests)}  # a script's kernel has none
+    old_compiles = {(kernel.function, kernel.test) for kernel in old.kernels.values()}
     for name, after in new.kernels.items():
         if name in pairs:
             yield from changes_of(name, old.kernels[pairs[name]], after, is_theirs)
@@ -28,7 +30,10 @@ def kernel_changes(old: Results, new: Results) -> Iterator[Change]:
             yield Change(Kind.UNSEEN, name, f"not recorded in the new run: {after.not_recorded}", after.test)
         elif after.function:
             cause = "the old run did not see it" + ", and it spills registers" * bool(after.spills)
-            yield Change(Kind.NEW_KERNEL, name, cause, after.test, after.spills or 0)
+            could_have = after.test in old_tests and (after.function, after.test) not in old_compiles
+            yield Change(
+                Kind.UNSEEN if could_have else Kind.NEW_KERNEL, name, cause, after.test, after.spills or 0
+            )
     paired = set(pairs.values())
     for name, before in old.kernels.items():
         if before.function and name not in paired:

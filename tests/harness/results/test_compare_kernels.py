@@ -63,6 +63,11 @@ def test_a_kernel_that_a_cache_hid_is_not_called_unchanged_and_stays_in_the_base
         assert compare(baseline, theirs(kernel(stack_bytes=8))).regressed
 
 
+def test_a_kernel_that_a_cache_hid_from_the_old_run_is_counted_and_that_of_a_new_test_is_not():
+    assert compare(theirs(), theirs(LEAN)).verdict == "No regression; 1 kernel not compared."
+    assert compare(theirs(), theirs(kernel(test="added"))).verdict == "No regression."
+
+
 def test_a_kernel_that_another_has_replaced_leaves_the_baseline():
     night = theirs(kernel(arguments="tile=128", ptx_sha256="b", stack_bytes=8, spills=2))
     assert standing_kernels(theirs(LEAN), night) == night.kernels
