@@ -15,6 +15,7 @@ DROPS_VARIABLES = re.compile(
     r"for (\w+) in \[(\w+) for \2 in os\.environ if \2\.startswith\('(\w+)'\)\]:\s+del os\.environ\[\1\]"
 )
 HARMLESS_CALLS = ("re.compile",)
+READ_AT_START = ("PYTHON", "LD_")  # a script sets these too late for itself, but not for a warm process
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,13 @@ def opening_of(source: bytes, environment: Mapping[str, str]) -> Opening:
                     return Opening(tuple(sorted(variables.items())), tuple(packages))
         elif not _only_defines(statement) and (packages or not _set_variables(statement, variables)):
             break
+        if _read_at_start(variables) != _read_at_start(environment):
+            break
     return Opening(tuple(sorted(variables.items())), tuple(packages))
+
+
+def _read_at_start(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if name.startswith(READ_AT_START)}
 
 
 def _flattened(statements: list[ast.stmt]) -> Iterator[ast.stmt]:

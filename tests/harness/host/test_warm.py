@@ -112,6 +112,11 @@ def test_an_import_that_a_fork_would_spoil_gets_a_new_interpreter(run, at_import
     assert why in run("import dsl", AT_IMPORT=at_import).why_fresh
 
 
+def test_a_variable_that_python_reads_only_as_it_starts_is_set_too_late(run):
+    ran = run("import os\nos.environ['PYTHONOPTIMIZE'] = '1'\nimport dsl\nassert False")
+    assert ran.status == 1
+
+
 def test_a_module_beside_the_script_comes_first(run, tmp_path):
     (tmp_path / "dsl.py").write_text("print('mine')")
     assert run("import dsl").stdout == "mine\n"
