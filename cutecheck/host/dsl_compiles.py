@@ -15,9 +15,9 @@ ARTIFACTS = {"ptx": "KeepPTX", "cubin": "KeepCUBIN"}
 OPTIONS_THAT_SHAPE_CODE = ("OptLevel", "PtxasOptions", "EnableAssertions")
 
 
-def before_each_trace(notify: Callable[[Any, tuple[Any, ...], dict[str, Any]], object]) -> None:
-    """With the host function and its arguments. No frame of ours stays for the DSL to blame."""
-    _before(DSL, "BaseDSL.extract_dynamic_args", lambda args, named: notify(*args[1:4]))
+def before_each_trace(notify: Callable[[tuple[Any, ...]], object]) -> None:
+    """With the host function, its arguments and its keywords. No frame of ours stays for the DSL to blame."""
+    _before(DSL, "BaseDSL.extract_dynamic_args", lambda args, named: notify(args[1:4]))
 
 
 def before_each_compiler_run(notify: Callable[[], object]) -> None:
@@ -33,6 +33,8 @@ def around_each_compile(watch: Callable[["Compile"], contextlib.AbstractContextM
             return this.compiled
 
     _wrap(DSL, "BaseDSL.compile_and_cache", compile_and_cache)
+    if DSL in sys.modules and not hasattr(sys.modules[DSL].BaseDSL, "compile_and_cache"):
+        raise LookupError("it has no BaseDSL.compile_and_cache, so no kernel is recorded")
 
 
 def before_each_load(notify: Callable[[Any], object]) -> None:
@@ -107,4 +109,5 @@ class Compile:
         finally:
             settings.options = usual
             for suffix in ours if getattr(self.compiled, "artifacts", None) else ():
-                setattr(self.compiled.artifacts, suffix.upper(), None)
+                with contextlib.suppress(AttributeError):  # a later release may not let us
+                    setattr(self.compiled.artifacts, suffix.upper(), None)

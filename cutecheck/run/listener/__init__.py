@@ -6,6 +6,7 @@ it imports the rest only once the DSL is in use.
 """
 
 import os
+import sys
 from collections.abc import Mapping
 
 from cutecheck.host.imports import after_import
@@ -21,9 +22,19 @@ def with_listener(variables: Mapping[str, str], folder: os.PathLike[str]) -> dic
 
 
 def listen() -> None:
-    def attach(cutlass: object) -> None:
-        from cutecheck.run.listener import hooks
+    _call_after("cutlass", "hooks:attach")
+    if sys.version_info[:2] == (3, 13):
+        _call_after("typing_extensions", "deprecations:attach_to_decorator")
 
-        hooks.attach()
 
-    after_import("cutlass", attach)
+def _call_after(module: str, function: str) -> None:
+    def call(imported: object) -> None:
+        import pkgutil
+
+        from cutecheck.run.listener import notebook
+
+        # Their tests may start a Python that has the DSL, and lacks a package of ours.
+        with notebook.harmless(f"could not listen in {sys.executable}"):
+            pkgutil.resolve_name(f"{__name__}.{function}")()
+
+    after_import(module, call)

@@ -37,15 +37,16 @@ _turns: Counter[tuple[str, str]] = Counter()
 
 def attach() -> None:
     dsl_compiles.before_each_trace(_note_trace)
-    dsl_compiles.around_each_compile(_record)
     dsl_compiles.before_each_compiler_run(lambda: notebook.write("compile"))
     dsl_compiles.before_each_load(_note_load)
+    dsl_compiles.around_each_compile(_record)
 
 
-def _note_trace(function: Any, args: tuple[Any, ...], named: dict[str, Any]) -> None:
+def _note_trace(call: tuple[Any, ...]) -> None:
     """Tracing sets attributes of `self`, which differ by release, so the arguments are read before it."""
-    trace = _traces[id(args)] = Trace(function, {})
     with notebook.harmless("a kernel is named without its arguments"):
+        function, args, named = call
+        trace = _traces[id(args)] = Trace(function, {})
         trace.arguments = describe_call(function, args, named)
 
 

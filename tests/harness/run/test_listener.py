@@ -105,6 +105,7 @@ OLD_DSL = {
         cute.slow()
         deprecated("their own is deprecated")(lambda: 0)()
         print(sys.path, sys.modules["sitecustomize"].__file__)
+        print(warnings.warn, vars(warnings)["warn"])  # TorchScript and torch.compile know it by identity
     """.removeprefix("\n"),
 }
 
@@ -122,6 +123,31 @@ def test_a_script_behaves_as_it_would_and_only_its_own_use_of_the_dsl_is_blamed(
     assert (heard.returncode, heard.stdout, heard.stderr) == (0, plain.stdout, plain.stderr)
     warnings = [facts for topic, facts in notebook.read(tmp_path) if topic == "warning"]
     assert [(one["line"], one["message"]) for one in warnings] == [(4, "old is deprecated")]
+
+
+LATER_DSL = {
+    "cutlass/__init__.py": "from cutlass.base_dsl.dsl import BaseDSL",
+    "cutlass/base_dsl/dsl.py": "class BaseDSL:\n    def extract_dynamic_args(self, call): return call",
+    "script.py": "import cutlass; print(cutlass.BaseDSL().extract_dynamic_args(7))",
+}
+
+
+def test_a_release_that_the_recorder_does_not_fit_still_works_and_is_named(tmp_path):
+    project = Project(tmp_path, pretend=False)
+    project.write(LATER_DSL, tmp_path / "path")
+    command = [sys.executable, tmp_path / "path/script.py"]
+    ended = subprocess.run(command, env=with_listener(project.environment, tmp_path), capture_output=True)
+    assert ended.stdout == b"7\n", ended.stderr
+    assert any("compile_and_cache" in facts["text"] for _, facts in notebook.read(tmp_path))
+
+
+def test_a_python_that_lacks_our_dependencies_still_imports_the_dsl(tmp_path):
+    project = Project(tmp_path, pretend=False)
+    project.write(LATER_DSL | {"packaging.py": "raise ImportError('not here')"}, tmp_path / "path")
+    command = [sys.executable, tmp_path / "path/script.py"]
+    ended = subprocess.run(command, env=with_listener(project.environment, tmp_path), capture_output=True)
+    assert ended.stdout == b"7\n", ended.stderr
+    assert any("not here" in facts["text"] for _, facts in notebook.read(tmp_path))
 
 
 def test_a_line_that_a_dying_process_left_costs_no_other(tmp_path):
