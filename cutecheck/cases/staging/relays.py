@@ -84,7 +84,7 @@ class NamedRelayCase(RelayCase):
         """`bar` is for warps that have not diverged, so an unaligned form must be `barrier`."""
         forms = {"arrive": self.kernel.arriving, "sync": self.kernel.waiting}
         aligned = [how for how, name in forms.items() if not name.endswith("unaligned")]
-        in_registers = release().version.startswith("4.4.")  # there only the simulation tells the numbers
+        in_registers = release().version.startswith(("4.4.", "4.5."))  # only the simulation tells those
         numbers = ["r"] if in_registers else list(map(str, range(16 - 2 * self.kernel.stages, 16)))
         return {"bar.sync 0", *(f"bar.{how} {number} 64" for how in aligned for number in numbers)}
 
