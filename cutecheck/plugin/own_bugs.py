@@ -22,7 +22,7 @@ def pytest_configure(config: pytest.Config) -> None:
     """Whoever names single tests wants no others. The suite has tests/bugs for these scripts."""
     if config.rootpath == SUITE_ROOT or any("::" in argument for argument in config.args):
         return
-    named = [(config.invocation_params.dir / argument).resolve() for argument in config.args]
+    named = _named(config)
     for folder in _folders(config):
         if not any(path.is_relative_to(folder) or folder.is_relative_to(path) for path in named):
             config.args.append(str(folder))
@@ -78,4 +78,12 @@ class Script(pytest.Item):
 
 
 def _folders(config: pytest.Config) -> list[Path]:
-    return list(dict.fromkeys(Path(folder).resolve() for folder in config.option.cutecheck_known))
+    """Under plain pytest, --known serves the marker, and a folder runs only if it is named as tests too."""
+    known = list(dict.fromkeys(Path(folder).resolve() for folder in config.option.cutecheck_known))
+    if config.option.cutecheck_selection:
+        return known
+    return [folder for folder in known if any(folder in (path, path.parent) for path in _named(config))]
+
+
+def _named(config: pytest.Config) -> list[Path]:
+    return [(config.invocation_params.dir / word.partition("::")[0]).resolve() for word in config.args]

@@ -109,9 +109,12 @@ def test_under_runxfail_a_check_that_met_a_known_bug_fails(project):
         def test_it(request): expect(request.node, ["own_shows"])
     """
     project.write({"test_it.py": test})
-    assert project.pytest("--known=bugs", "--runxfail", "test_it.py::test_it").outcomes == {
-        "test_it": "failed"
-    }
+    assert project.pytest("--known=bugs", "--runxfail").outcomes == {"test_it": "failed"}
+
+
+def test_plain_pytest_runs_the_scripts_that_it_is_given(tmp_path):
+    project = Project(tmp_path, {"conftest.py": OPT_IN, "bugs/shows.py": script(IN_RANGE, "exit(1)")})
+    assert project.pytest("--known=bugs", "bugs").outcomes == {"script": "known_bug"}
 
 
 def test_a_header_that_cannot_be_read_is_refused(project):
