@@ -81,7 +81,7 @@ def as_issue(entry: Entry, environment: str, answer: str) -> str:
         "Environment": [environment, "" if entry.gpu == "none" else f"It needs a GPU of {entry.gpu}."],
         "Releases": [
             f"Affected: {releases_of(entry)}" + (f", which includes {', '.join(within)}." if within else "."),
-            f"Not affected: {', '.join(without)}." if without else "",
+            f"Not seen on: {', '.join(without)}." if without else "",
         ],
         "Got": [got or entry.symptom, "" if answer else "That is the known symptom. It was not seen here."],
         "Right, and why": [

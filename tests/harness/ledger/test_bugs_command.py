@@ -156,7 +156,7 @@ def test_an_issue_holds_what_the_script_printed_here(bugs, tmp_path, monkeypatch
     body = '"""A sum commutes."""\nprint("BUG: it gives", 1 + 1, end="; right is 3")\nraise SystemExit(1)'
     own(tmp_path, body)
     status, out, _ = bugs("mine", "--report", "--known", tmp_path)
-    said = ("DSL 4.9.0", "Not affected: 4.3.5", "it gives 2", "Right is 3.\n\nA sum commutes.", body)
+    said = ("DSL 4.9.0", "Not seen on: 4.3.5", "it gives 2", "Right is 3.\n\nA sum commutes.", body)
     assert status == 0 and all(words in out for words in said)
 
 
