@@ -44,7 +44,7 @@ def choose_job(
     from cutecheck.releases.sandbox import parse_settings
     from cutecheck.releases.script import is_script
 
-    if arguments and is_script(in_the_ledger(arguments[0])):
+    if arguments and is_script(in_the_ledger(arguments[0]), is_meant_as_one=bad_if is not None):
         return script_job(arguments, env, timeout, bad_if), arguments[0]
     if timeout_flag == "--case-timeout":  # to pytest-timeout, 0 means none
         _check_limit(timeout)

@@ -1,6 +1,5 @@
 """`cutecheck reduce`."""
 
-import ast
 import os
 from pathlib import Path
 from typing import Annotated
@@ -55,8 +54,11 @@ def reduce(
     _check_python(Path(in_the_ledger(arguments[0])))
     script = script_job(arguments, env, timeout, bad_if)
     entry = entry_path(keep, output) if keep else None
-    for path in filter(None, (output, entry)):
+    paths = [output, entry] if entry else [output]
+    for path in paths:
         _check_free(path, script.path, force)
+    for path in paths:
+        writable_folder(path.parent)
     build = index.resolve(names.parse(dsl), prereleases=False)
     control = index.resolve(names.parse(good), prereleases=False) if good else None
     unwind_on_termination()
@@ -66,21 +68,21 @@ def reduce(
 
 
 def _check_python(path: Path) -> None:
-    from cutecheck.releases.script import acts, is_script
+    from cutecheck.releases.script import is_script
 
     if not path.is_file():
         raise UnableError(f"{path} is not a file")
     if path.suffix != ".py":
         raise UnableError(f"{path} is not a .py file, and only Python can be reduced")
-    if not is_script(str(path)) and not any(map(acts, ast.parse(path.read_bytes()).body)):
+    if not is_script(str(path), is_meant_as_one=True):
         raise UnableError(f"{path} calls nothing, like a file of tests: end it with the call that fails")
 
 
 def _check_free(path: Path, script: Path, force: bool) -> None:
-    if path.exists() and path.samefile(script):
+    real = Path(os.path.realpath(path.parent), path.name)  # `new/../bug.py` exists only once `new` is made
+    if real.exists() and real.samefile(script):
         raise UnableError(f"{path} is the script itself, which is never changed: name another file")
-    if path.exists() and not path.is_file():
+    if real.exists() and not real.is_file():
         raise UnableError(f"{path} is not a file: name the script to write, such as small.py")
-    if os.path.lexists(path) and not force:
+    if os.path.lexists(real) and not force:
         raise UnableError(f"{path} exists: name another file, or replace it with --force")
-    writable_folder(path.parent)

@@ -127,7 +127,8 @@ def _field_lines(name: str, value: str | Sequence[str]) -> list[str]:
 def _quoted(text: str) -> str:
     """As JSON does, but TOML spells a character beyond 16 bits whole, and has no lone surrogates."""
     spelled = json.dumps(text.encode(errors="replace").decode(), ensure_ascii=False)
-    return re.sub(r"[^ -~]", lambda found: f"\\U{ord(found[0]):08x}", spelled)
+    # In a comment at the top, Python would take `coding:` for the file's encoding.
+    return re.sub(r"[^ -~]|(?<=coding)[:=]", lambda found: f"\\U{ord(found[0]):08x}", spelled)
 
 
 def _read_header(path: Path) -> dict[str, Any]:

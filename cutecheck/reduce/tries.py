@@ -14,7 +14,7 @@ from cutecheck.host.warm import WarmPython
 from cutecheck.releases.names import Build
 from cutecheck.releases.receipt import LAUNCHER, UNBUFFERED, read_receipt
 from cutecheck.releases.sandbox import Sandbox, sandbox
-from cutecheck.releases.script import Script, source_of
+from cutecheck.releases.script import Script, parsed, source_of
 from cutecheck.releases.symptoms import Run, Seen, observe
 
 GUARDS = Path(__file__).with_name("guards.py").read_text()
@@ -30,7 +30,7 @@ class Runner:
         self.why_not_forked = ""
         self.hurries = True  # a fork ends without taking the interpreter apart
         self.original = source_of(script.path)
-        self._files = _named_files(script, self.original)
+        self._files = _named_files(script)
         self._scratch = Path(box.variables["TMPDIR"]).resolve()
         self._caches = [str(Path(box.variables[name]).resolve()) for name in ("TMPDIR", "XDG_CACHE_HOME")]
         beside = [str(script.path.resolve().parent), *filter(None, [box.variables.get("PYTHONPATH")])]
@@ -88,9 +88,9 @@ def runner(script: Script, build: Build) -> Iterator[Runner]:
             python.close()
 
 
-def _named_files(script: Script, source: str) -> dict[Path, Path]:
+def _named_files(script: Script) -> dict[Path, Path]:
     """Those that its strings and arguments name, beside it or in the working folder, by relative path."""
-    constants = (node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant))
+    constants = (node.value for node in ast.walk(parsed(script.path)) if isinstance(node, ast.Constant))
     arguments = (word.rpartition("=")[2] for word in script.arguments[1:])
     paths = {Path(text) for text in (*constants, *arguments) if isinstance(text, str)}
     names = [x for x in paths if x.parts and not x.is_absolute() and ".." not in x.parts]

@@ -7,6 +7,7 @@ import re
 import shlex
 import tempfile
 import time
+import warnings
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -128,24 +129,31 @@ def source_of(script: Path) -> str:
     return importlib.util.decode_source(script.read_bytes())
 
 
-def is_script(argument: str) -> bool:
+def parsed(path: Path) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # they are in the script's own log
+            module = ast.parse(source_of(path), path.name)
+            compile(module, path.name, "exec", dont_inherit=True)  # which finds a `return` outside a function
+    except (SyntaxError, ValueError, LookupError) as error:
+        raise UnableError(f"{path} is not valid Python: {error}") from error
+    return module
+
+
+def is_script(argument: str, is_meant_as_one: bool = False) -> bool:
     """Whether running the file would do what it is for. As a script, a file of tests passes without them."""
     path = Path(argument)
     if argument.startswith("-") or "::" in argument or not path.is_file():
         return False
-    source = path.read_bytes()
     if path.suffix != ".py":  # pytest collects some others, such as doctests
-        return path.suffix == ".sh" or source.startswith((b"#!", b"\x7fELF"))
-    try:
-        module = ast.parse(source, path.name)
-        compile(module, path.name, "exec", dont_inherit=True)  # which finds a `return` outside a function
-    except (SyntaxError, ValueError) as error:
-        raise UnableError(f"{path} is not valid Python: {error}") from error
+        return path.suffix == ".sh" or path.read_bytes().startswith((b"#!", b"\x7fELF"))
+    module = parsed(path)
     nodes = list(ast.walk(module))
     tests = {node.name for node in nodes if isinstance(node, DEFINITIONS) and node.name.startswith(TESTS)}
     imported = (node.asname or node.name for node in nodes if isinstance(node, ast.alias))
     tests |= {name for name in imported if name.startswith(("test_", "Test"))}
-    does_something = any(map(acts, module.body))
+    does_something = any(map(_acts, module.body))
+    if is_meant_as_one and does_something and _acts(module.body[-1]):
+        return True
     if path.match("test_*.py") or path.match("*_test.py"):
         return does_something and not tests  # or they may come by `import *`, or be generated
     if not does_something and module.body and isinstance(module.body[-1], DEFINITIONS):
@@ -153,7 +161,7 @@ def is_script(argument: str) -> bool:
     return tests <= {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
 
 
-def acts(statement: ast.stmt) -> bool:
+def _acts(statement: ast.stmt) -> bool:
     is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
     declarations = (*DEFINITIONS, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
     return not is_docstring and not isinstance(statement, declarations)

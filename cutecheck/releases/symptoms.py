@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
@@ -14,6 +14,9 @@ from cutecheck.results.reasons import BANNER, WRAPPED, diagnostic_in, error_in_o
 from cutecheck.results.words import COLOUR_CODE, one_line
 
 CANNOT_TELL = 125  # as `git bisect run` reads it
+OUR_CODES = re.compile(
+    rf"^# /// cutecheck|(?:[eE]xit(?: |\((?:.* else )?)|return ){CANNOT_TELL}\b", re.MULTILINE
+)
 MISSING_NAME = re.compile(
     r"ImportError|ModuleNotFoundError|No module named|cannot import name|unexpected keyword argument"
     r"|(?<!'NoneType' object )has no attribute|^AttributeError: \w+$"
@@ -57,6 +60,7 @@ class Symptom:
     particulars: tuple[str, ...] = ()  # what one release shows besides, the least precise first
     words: str = ""  # of an error, as it was printed
     lacks: str = ""  # "name" or "GPU", if it only says that something is missing
+    by_our_codes: bool = False  # its script says itself where it can't tell, so any other failure is bad too
 
     def is_like(self, other: "Symptom") -> bool:
         return (self.kind, self.gist) == (other.kind, other.gist)
@@ -95,6 +99,8 @@ class Seen:
             return Trial(Verdict.GOOD if self.is_clean else Verdict.UNKNOWN, self.reason)
         if self.says_bug or (symptom and own.lacks != "GPU" and own.is_like(symptom)):
             return Trial(Verdict.BAD, self.reason)
+        if symptom and symptom.by_our_codes and not own.lacks:
+            return Trial(Verdict.BAD, self.reason)
         why = {"": "another failure", "name": "a missing name", "GPU": "no driver or GPU"}[own.lacks]
         return Trial(Verdict.UNKNOWN, f"{why}: {self.reason}")
 
@@ -121,6 +127,9 @@ def observe(run: Run, bad_if: re.Pattern[str] | None) -> Seen:
     if bad_if and not is_clean:
         return Seen(f"no match, and {reason}", None, output)
     says_bug = bool(symptom and symptom.kind == Kind.EXIT and _follows_our_codes(run, last_line))
+    # A reporter's script may print BUG too, and yet have no way to say that it can't tell.
+    if symptom and (OUR_CODES.search(run.source) or (says_bug and f"{CANNOT_TELL}" in run.source)):
+        symptom = replace(symptom, by_our_codes=True)
     return Seen(reason, symptom, output, is_clean, says_bug)
 
 
@@ -174,7 +183,7 @@ def _failure(run: Run, output: str) -> Symptom | None:
 
 def _follows_our_codes(run: Run, last_line: str) -> bool:
     """Such a script can say itself that it can't tell."""
-    return last_line.startswith("BUG") or bool(re.search(rf"(?:exit\W|return )\b{CANNOT_TELL}\b", run.source))
+    return last_line.startswith("BUG") or bool(OUR_CODES.search(run.source))
 
 
 def _crash(run: Run, output: str) -> Symptom:

@@ -1,5 +1,6 @@
 """`cutecheck reduce`, with real processes and a small stand-in for the DSL."""
 
+import ast
 import os
 import signal
 import textwrap
@@ -15,7 +16,7 @@ from cutecheck.base.errors import UnableError
 from cutecheck.cli.reduce import reduce
 from cutecheck.host.isolate import run_isolated
 from cutecheck.host.warm import WarmPython
-from cutecheck.ledger.entries import read_entry
+from cutecheck.ledger.entries import header_lines, read_entry
 from cutecheck.reduce import criterion, span
 from cutecheck.reduce.criterion import criterion_for
 from cutecheck.reduce.keep import entry_body
@@ -161,7 +162,10 @@ def test_a_step_that_fails_only_in_a_fork_is_not_the_result(judged, tmp_path):
         ("return 1", {}, "not valid Python"),
         ("f()", {"bad_if": "["}, "not a regular expression"),
         ("f()", {"output": Path("./link.py"), "force": True}, "the script itself"),
+        ("f()", {"output": Path("new/../bug.py")}, "the script itself"),
+        ("f()", {"output": Path("out/bug.py"), "keep": Path("new/..")}, "the script itself"),
         ("f()", {"output": Path("other.py")}, "exists"),
+        ("f()", {"output": Path("new/../other.py")}, "exists"),
         ("f()", {"seconds": 0}, "positive"),
         ("f()", {"keep": Path()}, "another folder"),
         ("f()", {"keep": Path("bugs"), "output": Path("swizzled_slice_aborts.py")}, "known bug already"),
@@ -190,6 +194,14 @@ def test_an_entry_follows_our_exit_codes(judged, warm, tmp_path, source, bad_if,
         text = f"from __future__ import annotations\nimport cutlass\n{body}\n"
         entry.write_text(entry_body(text, bug.symptom, bug.runner.script))
         assert run_isolated([warm[2].python, entry], 60, env=warm[1].variables).status == status
+
+
+@pytest.mark.parametrize("title", ["unknown encoding: tile", "decoding=ascii", "x " * 60 + "coding: no"])
+def test_a_title_is_not_taken_for_the_entrys_encoding(title, tmp_path):
+    fields = {"title": title, "dsl": ">=5", "cuda": ">=12", "gpu": "none", "symptom": "it fails"}
+    (path := tmp_path / "entry.py").write_text("\n".join([*header_lines(fields), "'é'"]), "utf-8")
+    assert ast.literal_eval(ast.parse(path.read_bytes(), mode="eval")) == "é"
+    assert read_entry(path).title == title
 
 
 @pytest.mark.parametrize(

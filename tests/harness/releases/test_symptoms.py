@@ -8,10 +8,11 @@ import pytest
 from support.fake_releases import cutecheck, publish, use_index, write
 
 from cutecheck.base.errors import UnableError
+from cutecheck.cli.passed_on import choose_job
 from cutecheck.host.isolate import Ending, run_isolated
 from cutecheck.releases.bisect import Trial, Verdict
 from cutecheck.releases.receipt import LAUNCHER, Frame, Receipt, read_receipt
-from cutecheck.releases.script import Script
+from cutecheck.releases.script import Script, is_script
 from cutecheck.releases.script_report import ScriptReport
 from cutecheck.releases.symptoms import Run, observe, parse_pattern
 from cutecheck.results.record import load
@@ -39,7 +40,7 @@ NO_DRIVER = raised(
     "DSLCudaRuntimeError", "\n\x1b[1merror:\x1b[0m cudaErrorInsufficientDriver (error code: 35)"
 )
 NO_NAME = raised("AttributeError", "module 'cutlass.cute' has no attribute 'f'")
-ABORTED, WRONG = seen(-6), exited("got 3")
+ABORTED, WRONG, OURS = seen(-6), exited("got 3"), exited("BUG: got 3", source="end(125, why)")
 PAIRS = {
     "wrapped-anew": (
         REFUSED,
@@ -84,6 +85,15 @@ PAIRS = {
     "caught-no-gpu": (WRONG, exited("This script needs a GPU"), UNKNOWN),
     "our-codes": (WRONG, exited("BUG: got 'has no attribute'"), BAD),
     "our-codes-unsaid": (WRONG, exited("has no attribute", source="sys.exit(125)"), BAD),
+    "a-report-crashes": (WRONG, ABORTED, UNKNOWN),
+    "a-report-that-says-bug-crashes": (exited("BUG: got 3"), ABORTED, UNKNOWN),
+    "ours-crashes": (OURS, ABORTED, BAD),
+    "ours-hangs": (exited("3", source="# /// cutecheck\n"), seen(-9, timed_out=True), BAD),
+    "ours-raises": (exited("3", source="raise SystemExit(1 if f else 125)"), raised("KeyError", "3"), BAD),
+    "ours-crashes-otherwise": (seen(-6, source="sys.exit(125)"), seen(-11), BAD),
+    "ours-doubts": (OURS, exited("no", 125), UNKNOWN),
+    "ours-lacks-a-name": (OURS, NO_NAME, UNKNOWN),
+    "ours-lacks-a-driver": (OURS, NO_DRIVER, UNKNOWN),
     "through-a-shell": (
         raised("KeyError", "3"),
         seen(1, 'Traceback (most recent call last):\n  File "x"\n^^^\nKeyError: 3', name="bug.sh"),
@@ -122,6 +132,26 @@ def test_bad_if_reads_what_a_script_prints_and_not_its_quoted_source(status, out
 def test_a_pattern_that_cant_judge_is_refused(pattern, why):
     with pytest.raises(UnableError, match=why):
         parse_pattern(pattern)
+
+
+def test_with_bad_if_a_report_is_a_script_though_it_looks_like_tests(tmp_path):
+    write(
+        tmp_path,
+        {"test_bug.py": "def test_it(): ...\ntest_it()", "test_idle.py": "print()\ndef test_it(): ..."},
+    )
+    assert isinstance(choose_job([str(tmp_path / "test_bug.py")], None, None, bad_if="WRONG")[0], Script)
+    with pytest.raises(UnableError, match="the first argument is not one"):
+        choose_job([str(tmp_path / "test_idle.py")], None, None, bad_if="WRONG")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_script_is_read_in_silence_or_refused_in_one_line(tmp_path):
+    (script := tmp_path / "bug.py").write_bytes(b"print(len('\\d') is 2)")
+    assert is_script(str(script))
+    for source in (b"print()  # \xe9", b"\n\nprint()  # \xe9"):
+        script.write_bytes(source)
+        with pytest.raises(UnableError, match="not valid Python"):
+            is_script(str(script))
 
 
 def test_the_launcher_runs_a_script_as_python_does(tmp_path):
