@@ -1,6 +1,6 @@
 # /// cutecheck
 # title = "abs negates an unsigned value whose top bit is set"
-# dsl = ">=4.3.5"
+# dsl = ">=4.5.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "abs(Uint8(200)) gives 56"

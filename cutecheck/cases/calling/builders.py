@@ -32,7 +32,8 @@ REFERENCES: dict[str, Callable[[int, int], tuple[int, int]]] = {
 
 def builder_questions() -> Iterator[Question]:
     for name, reference in REFERENCES.items():
-        yield Question(name, (name, PAIRS), [reference(*pair) for pair in PAIRS])
+        right = [reference(*pair) for pair in PAIRS]
+        yield Question(name, (name, PAIRS), right, since="4.6.0" if name.endswith("without_else") else "0")
 
 
 BUILDER_CASES = [
