@@ -1,5 +1,6 @@
 """Tripwires: each trips on its script's subject, on no control and no harmless code, and changes nothing."""
 
+import ast
 import json
 import sys
 import types
@@ -13,7 +14,7 @@ from cutecheck.host.isolate import run_isolated
 from cutecheck.host.release import release
 from cutecheck.ledger.entries import read_ledger
 from cutecheck.run.listener import notebook, tripwires
-from cutecheck.run.listener.tripwires import TRIPWIRES, watching
+from cutecheck.run.listener.tripwires import TRIPWIRES, source, watching
 from cutecheck.run.listener.tripwires.reading import parsed_layout
 
 ENTRIES = read_ledger([LEDGER])
@@ -44,6 +45,9 @@ def harmless(x: cute.Tensor, n: Int32):
         scratch = n + 1
         pair[0] = scratch
     scratch = same = kept
+    is_small, stages = n < 4, 2
+    x[2] = x[3]
+    total += Int32(stages > 1 and is_small and cute.elem_less(n, 9))
     cute.composition(cute.make_layout((4, 8), stride=(8, 1)), cute.make_layout((2, 4), stride=(4, 8)))
     x[0] = total + scratch + same + pair[0]
 
@@ -132,3 +136,39 @@ def test_a_layout_is_read_from_its_text():
     assert [parsed_layout("S<1,0,1> o 0 o ((2),2):((2),1)").at(index) for index in range(4)] == [0, 3, 1, 2]
     assert parsed_layout("(4,?{div=8}):(1,4)").shape == (4, None)
     assert parsed_layout("(4,4):(1@0,1@1)") is None
+
+
+AWKWARD = """\
+class Kernel:
+    @decorated(
+        1,
+    )
+    def first(
+        self,
+    ):
+        def inner():
+# a comment at the margin
+            return 1
+        return inner
+    def second(self):
+        code = '''
+def lookalike():
+    pass
+'''
+        return code
+async def third(): return 3
+LAST = 4
+"""
+
+
+def test_a_function_is_parsed_alone_and_as_it_stands_in_its_file(tmp_path):
+    (file := tmp_path / "awkward.py").write_text(AWKWARD)
+    found = {line: source.function_at(notebook.Place(str(file), line)) for line in (2, 10, 13, 17, 18, 19)}
+    kernel, third, _ = ast.parse(AWKWARD).body
+    first, second = kernel.body
+    for line, function in {2: first, 10: first, 13: second, 17: second, 18: third}.items():
+        assert ast.dump(found[line].body[-1], include_attributes=True) == ast.dump(
+            function.body[-1], include_attributes=True
+        )
+    assert found[19] is None
+    assert source._lines_of_function(notebook.Place(str(file), 10)) == range(4, 11)

@@ -31,9 +31,9 @@ def is_in_control(script, frame):
 
 
 def must_build_nothing(end):
-    def checked(watch, calls, result):
+    def checked(watch, call, result):
         before = operations_so_far()
-        end(watch, calls, result)
+        end(watch, call, result)
         if operations_so_far() != before:
             notebook.write("trouble", text=f"a tripwire on {watch.usual.__name__} built an operation")
 

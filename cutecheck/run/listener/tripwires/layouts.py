@@ -40,7 +40,7 @@ def _composition_fault(call: Call) -> str:
 @lru_cache(1024)
 def _why_not_composed(a: Layout, b: Layout, result: Layout) -> str:
     def differs(indices: Any) -> bool:  # past its size, a layout has no one definition
-        return any(0 <= b.at(i) < a.size and result.at(i) != a.at(b.at(i)) for i in indices)
+        return any(0 <= (inner := b.at(i)) < a.size and result.at(i) != a.at(inner) for i in indices)
 
     if result.size != b.size or not differs(_indices(b.size)):
         return ""

@@ -42,7 +42,7 @@ class Layout:
         for extent, stride in self.pairs:
             index, digit = divmod(index, extent)
             total += digit * stride
-        return self.swizzled(total)
+        return self.swizzled(total) if self.swizzle[0] else self.offset + total
 
     def swizzled(self, plain: int) -> int:
         (bits, base, shift), value = self.swizzle, self.offset + plain

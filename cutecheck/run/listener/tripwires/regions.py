@@ -22,12 +22,15 @@ WIRES = Wires()
 GENERATOR = "cutlass.cutlass_dsl.cutlass_ast_decorators:ScfGenerator"
 REGION, JOIN = f"{GENERATOR}.scf_execute_dynamic", f"{GENERATOR}._check_region_result"
 LOOP = "cutlass.base_dsl.ast_helpers:loop_selector"
+LINE_RUNS = "that line runs"  # it is found in the source, where a `const_expr` may switch it off
 GENERATED = re.compile(r"(?:offset|start|stop|step)_(\d+)")
 
 
 def _statement(call: Call) -> Statement | None:
     """A conditional expression is a region too, and may share its line with a statement."""
-    statement = Statement.running()
+    if "statement" not in call.notes:
+        call.notes["statement"] = Statement.running()
+    statement: Statement | None = call.notes["statement"]
     kind = type(statement.node).__name__.lower() if statement else ""
     return statement if kind == call.named["op_type_name"] else None
 
@@ -67,14 +70,14 @@ for _entry, _why in {
     "python_loop_name_not_carried": "loop",
     "index_bound_before_hides_variables": "index",
 }.items():
-    WIRES.on(_entry, REGION)(lambda call, cause=_why: _lost_change(call, cause))
+    WIRES.on(_entry, REGION, harm=LINE_RUNS)(lambda call, cause=_why: _lost_change(call, cause))
 
 
-@WIRES.on("field_after_item_not_carried", REGION)
+@WIRES.on("field_after_item_not_carried", REGION, harm=LINE_RUNS)
 def _field_after_an_item(call: Call) -> Place | None:
     if not (statement := _statement(call)):
         return None
-    for node in statement.assignments:
+    for node in statement.nodes(ast.Assign):
         targets = [one for target in node.targets for one in getattr(target, "elts", [target])]
         later = itertools.dropwhile(lambda target: not isinstance(target, ast.Subscript), targets)
         owners = {getattr(target.value, "id", "") for target in later if isinstance(target, ast.Attribute)}
@@ -92,7 +95,7 @@ def _has_live_alias(statement: Statement, call: Call, value: Any) -> bool:
 
 
 def _changed_in_place(statement: Statement) -> set[str]:
-    targets = [node for node in ast.walk(statement.node) if isinstance(node, ast.Subscript | ast.Attribute)]
+    targets = statement.nodes((ast.Subscript, ast.Attribute))
     return {getattr(node.value, "id", "") for node in targets if isinstance(node.ctx, ast.Store)}
 
 
@@ -123,18 +126,18 @@ def _old_object_gets_new_items(call: Call) -> bool:
     return any(name in rebound and _has_live_alias(statement, call, old) for name, old in reused.items())
 
 
-def _lengths_of_lists(call: Call) -> Any:
+def _lengths_of_lists(call: Call) -> None:
     statement = _statement(call) if call.named["op_type_name"] == "if" else None
-    variables = statement.variables.items() if statement else ()
-    return statement, [(name, held, len(held)) for name, held in variables if type(held) is list]
+    variables = dataclasses.replace(statement).variables.items() if statement else ()  # read anew after it
+    call.notes["lists"] = [(name, held, len(held)) for name, held in variables if type(held) is list]
 
 
 @WIRES.on(
     "helper_appends_in_untaken_branch", REGION, before=_lengths_of_lists, harm="the branch is not taken"
 )
 def _list_has_grown(call: Call) -> bool:
-    statement, lists = call.noted
-    return any(len(held) != length and name in read_after(statement.node) for name, held, length in lists)
+    grown = {name for name, held, length in call.notes["lists"] if len(held) != length}
+    return bool(grown and grown & read_after(call.notes["statement"].node))
 
 
 @WIRES.on("lambda_reads_stale_variable", REGION)

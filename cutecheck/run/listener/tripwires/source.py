@@ -1,7 +1,11 @@
 """Read the function that is being traced, as its author wrote it."""
 
 import ast
+import contextlib
+import itertools
 import linecache
+import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -14,7 +18,10 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef, *COMPREHENSIONS)
 ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.NamedExpr)
+# How a line begins, unless it is blank, a comment, or the end of a bracket.
+OPENING = re.compile(r"([ \t]*)(?=[^\s#)\]}])((?:async )?def |@)?")
 _parents: dict[ast.AST, ast.AST] = {}
+_functions: dict[str, list[Any]] = {}  # by file
 
 
 def nodes_at(place: Place, kinds: Any) -> list[Any]:
@@ -32,15 +39,53 @@ def nodes_in(function: ast.AST, kinds: Any) -> list[Any]:
 @cache
 def function_at(place: Place) -> Any:
     """The outermost, if any. A function begins at its first decorator."""
-    node = _parsed(place.file)
+    known = _functions.setdefault(place.file, [])
+    function = next((one for one in known if _spans(one, place.line)), None)
+    if not function and (function := _read_function(place)):
+        known.append(function)
+    return function
+
+
+def _read_function(place: Place) -> Any:
+    with contextlib.suppress(SyntaxError):  # a string or a bracket has hidden where the function ends
+        if (lines := _lines_of_function(place)) and (function := _outermost(place, lines)):
+            return function
+    return _outermost(place, range(len(linecache.getlines(place.file))))
+
+
+def _lines_of_function(place: Place) -> range:
+    """By their indentation. The tree of a whole file is slow to make, and slows their garbage collector."""
+    lines = linecache.getlines(place.file)
+
+    def openings(indices: range) -> Iterator[tuple[int, int, str]]:
+        return ((i, len(x[1]), x[2] or "") for i in indices if (x := OPENING.match(lines[i])))
+
+    start, margin, least = None, 0, sys.maxsize
+    for index, indent, word in openings(range(min(place.line, len(lines)))[::-1]):
+        if indent < least and word:
+            start, margin = index, indent
+        if not (least := min(least, indent)):
+            break
+    if start is None:
+        return range(0)
+    outer = (one for one in openings(range(start, len(lines))) if one[1] <= margin)
+    after_def = itertools.dropwhile(lambda one: "def" not in one[2], outer)
+    return range(start, next((index for index, _, _ in itertools.islice(after_def, 1, None)), len(lines)))
+
+
+def _outermost(place: Place, lines: range) -> Any:
+    node = _parsed(place.file, lines)
     while node and not isinstance(node, FUNCTIONS):
         node = next((child for child in ast.iter_child_nodes(node) if _spans(child, place.line)), None)
     return node
 
 
 @cache
-def _parsed(file: str) -> Any:
-    return ast.parse("".join(linecache.getlines(file)))
+def _parsed(file: str, lines: range) -> Any:
+    """Each node has the line and the column that it has in the file."""
+    text = "".join(linecache.getlines(file)[lines.start : lines.stop])
+    holder = "if True:" if lines.start and text.startswith((" ", "\t")) else ""
+    return ast.parse(holder + "\n" * lines.start + text)
 
 
 def _spans(node: Any, line: int) -> bool:
@@ -148,7 +193,6 @@ class Statement:
         names = bound_in([*self.node.body, *self.node.orelse])
         return [name for name in names if not isinstance(parent(name), ast.For)]
 
-    @property
-    def assignments(self) -> list[ast.Assign]:
-        nodes = nodes_in(function_at(Place(self.file, self.node.lineno)), ast.Assign)
+    def nodes(self, kinds: Any) -> list[Any]:
+        nodes = nodes_in(function_at(Place(self.file, self.node.lineno)), kinds)
         return [node for node in nodes if self.node.lineno <= node.lineno <= self.node.end_lineno]

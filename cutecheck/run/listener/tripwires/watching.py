@@ -25,7 +25,8 @@ class Call:
     args: tuple[Any, ...]  # in the order of the parameters, however they were given
     named: dict[str, Any]
     result: Any = None
-    noted: Any = None  # what the tripwire's `before` returned
+    # What the tripwires of this call share, and what a `before` keeps for after it.
+    notes: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Tripwire:
     trips: Callable[[Call], Any]  # after the call. It may give the line to blame, if that is not the caller's
     harm: str = ""  # on what it depends
     through: tuple[str, ...] = ()  # the parts of LIBRARY that may stand between the user and the target
-    before: Callable[[Call], Any] | None = None
+    before: Callable[[Call], None] | None = None
 
 
 class Wires(list[Tripwire]):
@@ -57,19 +58,18 @@ class _Watch:
         self.names = [one.name for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD]
         self.defaults = {one.name: one.default for one in parameters if one.default is not one.empty}
 
-    def begin(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> list[Call]:
+    def begin(self, args: tuple[Any, ...], keywords: dict[str, Any]) -> Call:
         named = self.defaults | dict(zip(self.names, args, strict=False)) | keywords
-        ordered = (*map(named.get, self.names), *args[len(self.names) :])
-        calls = [Call(ordered, named) for _ in self.wires]
-        for (wire, _), call in zip(self.wires, calls, strict=True):
+        call = Call((*map(named.get, self.names), *args[len(self.names) :]), named)
+        for wire, _ in self.wires:
             if wire.before:
                 with notebook.harmless(f"the tripwire of {wire.entry} failed"):
-                    call.noted = wire.before(call)
-        return calls
+                    wire.before(call)
+        return call
 
-    def end(self, calls: list[Call], result: Any) -> None:
-        for (wire, entry), call in zip(self.wires, calls, strict=False):
-            call.result = result
+    def end(self, call: Call, result: Any) -> None:
+        call.result = result
+        for wire, entry in self.wires:
             try:  # this runs for every operation, and `harmless` would double its cost
                 if tripped := wire.trips(call):
                     _warn(wire, entry, tripped)
@@ -128,9 +128,9 @@ def _stand_in(usual: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(usual)
     def watched(*args: Any, **keywords: Any) -> Any:
         __tracebackhide__ = True
-        calls = watch.begin(args, keywords)
+        call = watch.begin(args, keywords)
         result = usual(*args, **keywords)
-        watch.end(calls, result)
+        watch.end(call, result)
         return result
 
     # For its line numbers and its errors, the DSL takes the first frame outside its folder for the user's.
