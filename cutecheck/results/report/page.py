@@ -1,12 +1,18 @@
 """`report.html`: one file that needs no other, for a run, a matrix of releases or a night."""
 
+import contextlib
+import hashlib
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 
+from cutecheck.base.errors import UnableError
+from cutecheck.base.files import write_atomically
+from cutecheck.base.paths import cache_home
 from cutecheck.results import verdict
 from cutecheck.results.compare import Comparison
 from cutecheck.results.compare.render import describe, outline
@@ -63,10 +69,29 @@ def _abridged(message: str) -> str:
     return f"{message[:half]}\n[{excess:,} more characters are in results.json]\n{message[-half:]}"
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """They take far longer to compile than to fill in. A cache that is broken only costs that time."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(Exception):
+            bucket.bytecode_from_string(self._file(bucket).read_bytes())
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError, RuntimeError, UnableError):  # a user may have no home
+            (file := self._file(bucket)).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(file, bucket.bytecode_to_string())
+
+    def _file(self, bucket: Bucket) -> Path:
+        """The code depends on Jinja's version too, and on this file's settings, such as the escaping."""
+        origin = f"{jinja2.__version__} {bucket.key} {bucket.checksum}".encode() + Path(__file__).read_bytes()
+        return cache_home() / "templates" / hashlib.sha256(origin).hexdigest()
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("cutecheck.results.report"),
+        bytecode_cache=_CompiledTemplates(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -13,7 +13,7 @@ from support.sample_results import case, run, timed
 from cutecheck.results.compare import compare
 from cutecheck.results.record import KnownBug, LoadError, Picture, TestResult
 from cutecheck.results.report.banner import Banner
-from cutecheck.results.report.page import render_matrix, render_night, render_run
+from cutecheck.results.report.page import _templates, render_matrix, render_night, render_run
 
 MARKUP = "</script></pre><!--<script>'\"><img src=x onerror=\"document.title='ran'\"> {{ 1 }}"
 PICTURE = Picture("D", "register", "lane", 1, 1, ["....", ".XX."])
@@ -257,3 +257,22 @@ def test_each_count_lists_exactly_its_tests_and_the_page_fits_a_phone(browse, is
         document.body.style.width = "360px";
         return [links.length > 40, wrong, document.activeElement.id, folded, document.body.scrollWidth];"""
     assert browse(page, steps) == [True, [], "tests", [False, True, True, True], 360]
+
+
+def test_the_page_is_the_same_whatever_the_cache_of_templates_holds(tmp_path, monkeypatch):
+    results = run(case("a"))
+
+    def rendered():
+        _templates.cache_clear()
+        return render_run(results)
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    first = rendered()
+    with monkeypatch.context() as patch:
+        patch.delattr("jinja2.Environment.compile")
+        assert rendered() == first
+    for file in (tmp_path / "cutecheck/templates").iterdir():
+        file.write_bytes(file.read_bytes()[:20])
+    assert rendered() == first
+    monkeypatch.setenv("XDG_CACHE_HOME", os.devnull)
+    assert rendered() == first
