@@ -9,7 +9,6 @@ from cutecheck.base.errors import EXIT_UNABLE, UnableError
 from cutecheck.base.paths import LEDGER, SUITE_ROOT
 from cutecheck.host.gpu import machine
 from cutecheck.host.isolate import unwind_on_termination
-from cutecheck.ledger.entries import read_ledger
 from cutecheck.results.record import Results, Selection
 from cutecheck.results.verdict import Asked, judge, verdict
 from cutecheck.run.limits import DEFAULT_TIMEOUT
@@ -42,7 +41,10 @@ def run(
     tests, tools = resolve(context.args), [] if sanitize is None else attach.tools_named(sanitize)
     if not 0 < case_timeout < float("inf"):
         raise UnableError(f"--case-timeout takes a number of seconds above 0, not {case_timeout:g}")
-    read_ledger([LEDGER, *(known or [])])
+    if known or tests.is_suite:  # to refuse a bad header before any test
+        from cutecheck.ledger.entries import read_ledger
+
+        read_ledger([LEDGER, *(known or [])])
     options = []
     if target is not None:
         options.append(

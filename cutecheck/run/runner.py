@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import importlib
 import json
 import math
 import os
@@ -19,7 +20,6 @@ from cutecheck.host.isolate import SECONDS_TO_SAVE, handling, started, stopping_
 from cutecheck.results.record import Results, Selection
 from cutecheck.results.verdict import Asked
 from cutecheck.run import limits
-from cutecheck.run.aftermath import Aftermath
 from cutecheck.run.listener import with_listener
 from cutecheck.run.selection import Resolved
 from cutecheck.run.supervisor.settings import runs_tests
@@ -43,6 +43,8 @@ class Run:
             status, stderr, stopped_by = self._wait_for(command, self.environment(Path(folder)))
         if status == 0 and not runs_tests(self.tests.options):
             return None
+        from cutecheck.run.aftermath import Aftermath
+
         aftermath = Aftermath(out, status, stderr, stopped_by, self.case_timeout)
         return aftermath.results(self.asked, blank, self.tests.paths)
 
@@ -96,6 +98,7 @@ class Run:
             options = {"stderr": stderr, "process_group": None, "preexec_fn": limit_start}
             with started(command, environment, SECONDS_TO_SAVE, **options) as process:
                 with handling(stopping_signals(), pass_on):
+                    importlib.import_module("cutecheck.run.aftermath")  # while pytest starts
                     while process.returncode is None and time.monotonic() < deadline:
                         with contextlib.suppress(subprocess.TimeoutExpired):
                             process.wait(1)

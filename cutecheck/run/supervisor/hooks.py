@@ -1,8 +1,4 @@
-"""The pytest plugin that keeps a run alive through faults, and records it. PYTEST_DONT_REWRITE
-
-`cutecheck run` loads it into other projects' tests, so it has no markers or fixtures, and its options have
-a prefix. `cutecheck.plugin` adds those for the projects that ask.
-"""
+"""The hooks that set the supervisor's parts to work. PYTEST_DONT_REWRITE"""
 
 from collections.abc import Generator
 
