@@ -10,6 +10,7 @@ from xdist import dsession, remote, workermanage
 from cutecheck.base.paths import PACKAGE, SUITE_ROOT
 from cutecheck.run import internals
 
+PUBLIC_IN_PYTHON = {"_exit", "_getframe", "_asdict", "_replace", "_fields"}
 # What is only assigned to would be missed in silence.
 ASSIGNED = [
     (pytest.Config, "def cwd_relative_nodeid("),
@@ -48,11 +49,11 @@ def test_no_other_module_reaches_into_them():
         for node in ast.walk(ast.parse(path.read_bytes()))
         if is_private(node)
     }
-    assert private <= {"os._exit"}
+    assert not private
 
 
 def is_private(node):
     if isinstance(node, ast.ImportFrom):
         return node.module.startswith(("_pytest", "xdist.", "execnet"))
     hidden = isinstance(node, ast.Attribute) and node.attr.startswith("_") and not node.attr.endswith("__")
-    return hidden and ast.unparse(node.value) != "self"
+    return hidden and node.attr not in PUBLIC_IN_PYTHON and ast.unparse(node.value) != "self"

@@ -85,7 +85,8 @@ def test_a_project_keeps_its_rootdir_settings_markers_plugins_and_kernels(tmp_pa
 
 def test_tests_of_layouts_are_not_expected_to_compile(tmp_path):
     test = f"import pytest\n@pytest.mark.layout\n{PASSES}"
-    finished = Project(tmp_path, {"conftest.py": OPT_IN, "test_it.py": test}).run("-n0", ".")
+    files = {"conftest.py": OPT_IN, "test_it.py": test}
+    finished = Project(tmp_path, files, pretend=False).run("-n0", ".")
     assert (finished.status, finished.results.warnings) == (0, []), str(finished)
 
 
