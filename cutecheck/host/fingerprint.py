@@ -14,6 +14,10 @@ from types import FunctionType, ModuleType
 
 import psutil
 
+from cutecheck.base.paths import SUITE_ROOT
+
+SUITE_TESTS = SUITE_ROOT / "tests"
+IMPORTS_THE_DSL = re.compile(rb"^\s*(import|from) .*\bcutlass\b", re.MULTILINE)
 NAMES_THE_DSL = re.compile(rb"cutlass\b(?<![/\w]cutlass)")  # not in a link or a path
 MAY_NAME_THE_DSL = ("cutlass", "nvidia_cutlass_dsl", "cutecheck", "kernels", "torch", "torchgen", "cuda")
 
@@ -59,7 +63,7 @@ def may_be_patched_in_memory() -> bool:
         is_shim = "cutlass" in offered and not Path(folder, "cutlass", "cute", "core.py").exists()
         if is_shim or offered & {"sitecustomize", "usercustomize"}:
             return True
-    if any(NAMES_THE_DSL.search(path.read_bytes()) for path in _foreign_code()):
+    if any(map(_may_patch, _foreign_code())):
         return True
     trusted = ("<", *map(str, _roots()), sysconfig.get_path("stdlib"))
     sources = {function.__code__.co_filename for function in _functions()}
@@ -67,6 +71,12 @@ def may_be_patched_in_memory() -> bool:
     return any(
         not str(Path(name).resolve()).startswith(trusted) and "site-packages" not in name for name in outside
     )
+
+
+def _may_patch(path: Path) -> bool:
+    """The suite's own tests speak of the DSL, so there only an import counts."""
+    is_ours = path.name.startswith("test_") and path.resolve().is_relative_to(SUITE_TESTS)
+    return bool((IMPORTS_THE_DSL if is_ours else NAMES_THE_DSL).search(path.read_bytes()))
 
 
 def _modules() -> list[ModuleType]:

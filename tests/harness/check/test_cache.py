@@ -252,3 +252,24 @@ def test_code_that_names_the_dsl_may_have_patched_it(tmp_path, line, is_suspect)
     code += "; from cutecheck.host import fingerprint"
     command = [sys.executable, "-c", f"{code}; print(fingerprint.may_be_patched_in_memory())"]
     assert subprocess.check_output(command, cwd=SUITE_ROOT, text=True).split()[-1] == str(is_suspect)
+
+
+def test_the_suites_own_tests_leave_the_cache_on():
+    """They name the DSL in prose, and a whole run imports them all."""
+    code = "import pytest; assert not pytest.main(['--collect-only', '-qq', '-p', 'no:cacheprovider'])"
+    code += "; from cutecheck.host import fingerprint; print(fingerprint.may_be_patched_in_memory())"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=SUITE_ROOT, text=True).endswith(
+        "False\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "is_suspect"),
+    [("    import os, cutlass", True), ("from cutlass.cute import core", True), ('"""Of cutlass."""', False)],
+)
+def test_a_test_of_the_suite_may_patch_the_dsl_if_it_imports_it(tmp_path, monkeypatch, line, is_suspect):
+    monkeypatch.setattr(fingerprint, "SUITE_TESTS", tmp_path)
+    for name in ("test_it.py", "conftest.py"):
+        (tmp_path / name).write_text(f"# first\n{line}")
+    assert fingerprint._may_patch(tmp_path / "test_it.py") == is_suspect
+    assert fingerprint._may_patch(tmp_path / "conftest.py")
