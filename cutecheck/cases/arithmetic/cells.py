@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cutecheck.base.targets import Capability
-from cutecheck.cases.arithmetic.flaws import CAUSES, HOST, UNDO_EACH_OTHER, Flawed, RefusalError
+from cutecheck.cases.arithmetic.flaws import CAUSES, CRASHES, HOST, UNDO_EACH_OTHER, Flawed, RefusalError
 from cutecheck.check.claim import ExpectedBug, Part
 from cutecheck.oracle.scalars.columns import Column
 from cutecheck.oracle.scalars.edges import edges
@@ -130,7 +130,7 @@ class Plan:
         if fault := cell_fault(self.operands, got, self.right, self.slack):
             causes = next((some for some, outcome in self.outcomes.items() if self.is_like(got, outcome)), ())
             fault += "".join(f", as if {CAUSES[bug]}" for bug in causes)
-        expected = self.bugs
+        expected = sorted({*self.bugs, *CRASHES.intersection(causes)})  # another bug may lead to a crash
         if any(UNDO_EACH_OTHER.issubset(some) for some in self.outcomes):
             expected = sorted(set(expected) - UNDO_EACH_OTHER | UNDO_EACH_OTHER.intersection(causes))
         return Part(self.cell.name, fault, [ExpectedBug(bug, re.escape(CAUSES[bug])) for bug in expected])

@@ -22,6 +22,7 @@ CAUSES = {
     "abs_of_unsigned_negates": "abs took an unsigned value as signed",
     "bfloat16_with_int16_is_float16": "BFloat16 and a 16-bit integer were promoted to Float16",
     "boolean_with_python_bool_is_int32": "a Python bool were no Boolean",
+    "host_vector_to_float16_aborts": "host code could not cast pairs of Float32 to Float16",
     "int16_negation_does_not_wrap": "a negated Int16 were widened before it wrapped",
     "int8_to_bf16_sm80_rejected": "the last of an odd number of bytes took an instruction of sm_90",
     "integer_cast_chain_skips_rounding": "an integer went straight to the narrower of two floats",
@@ -43,6 +44,7 @@ CAUSES = {
     "uint8_vector_to_bf16_signed": "a vector of Uint8 became BFloat16 as one of Int8",
     "zero_constants_share_sign": "0.0 and -0.0 were one constant",
 }
+CRASHES = {"host_vector_to_float16_aborts"}
 # Where a cell comes near both, the second can undo the first.
 UNDO_EACH_OTHER = {"integer_cast_chain_skips_rounding", "integer_to_bfloat16_rounds_twice"}
 
@@ -59,6 +61,7 @@ class Flawed(Language):
         self.capability, self.active, self.met = capability, active, set[str]()
         self.has_literal = False
         self.last_cast: tuple[Column, Column] | None = None  # from an integer to a float
+        self.last_folded: Column | None = None  # a Float32 that the compiler skips on the way to Float16
         self.last_negation: Column | None = None  # of an Int16 in a kernel
         self.first_zeros: dict[Type, float] = {}
 
@@ -87,6 +90,8 @@ class Flawed(Language):
 
     def to(self, a: Column, target: Type) -> Column:
         own, is_integer = a.type, not a.type.is_float and not a.is_constant
+        if self.capability == HOST and a is not self.last_folded and _casts_pairs_to_float16(a, target):
+            self.refuse("host_vector_to_float16_aborts", "the process ended with SIGABRT")
         was_integer = (
             self.last_cast and self.last_cast[1] is a and target.is_float and target.width < own.width
         )
@@ -96,6 +101,8 @@ class Flawed(Language):
             if integer.type.width <= own.precision or self.has("integer_cast_chain_skips_rounding"):
                 return super().to(self.rounded_early(integer, target, self.capability < (9, 0)), target)
         result = super().to(self.misread(a, target) if is_integer else a, target)
+        is_folded = target is FLOAT32 and (is_integer or own.name == "Float16")
+        self.last_folded = result if is_folded else None
         self.last_cast = (a, result) if is_integer and target.is_float else None
         if (
             a.shape
@@ -233,6 +240,12 @@ class Flawed(Language):
 
 def _is_unsigned(own: Type) -> bool:
     return not own.signed and own is not BOOLEAN
+
+
+def _casts_pairs_to_float16(a: Column, target: Type) -> bool:
+    """Only on the releases that abort, so that on no other a second bug of the cell excuses a crash."""
+    is_pairs = bool(a.shape) and size(a.shape) % 2 == 0 and a.type in (FLOAT32, BFLOAT16)
+    return is_pairs and target.name == "Float16" and is_before("4.8") and not is_before("4.7.1")
 
 
 def _as_signed(a: Column) -> Column:

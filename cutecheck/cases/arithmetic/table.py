@@ -10,7 +10,7 @@ from cutecheck.base.errors import UnableError
 from cutecheck.base.targets import parse_target
 from cutecheck.cases.arithmetic.cells import Cell, Plan, planned
 from cutecheck.cases.arithmetic.exporting import cells_script
-from cutecheck.cases.arithmetic.flaws import HOST
+from cutecheck.cases.arithmetic.flaws import CRASHES, HOST
 from cutecheck.cases.arithmetic.limits import fits_host, for_this_release
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
@@ -102,7 +102,11 @@ class CellsCheck(Check):
 
     def unanswered(self, cell: Cell, broken: Broken) -> Part:
         """A crash is never a refusal."""
-        return Part(cell.name, broken.message) if broken.is_crash else self.plan(cell).judge(broken.message)
+        plan = self.plan(cell)
+        may_crash = not cell.refusal and any(CRASHES.intersection(bugs) for bugs in plan.outcomes)
+        if broken.is_crash and not may_crash:
+            return Part(cell.name, broken.message)
+        return plan.judge(broken.message)
 
     def script(self, data: str | None) -> Script:
         cells = [cell for cell in self.cells() if data in (None, cell.name)]

@@ -2,12 +2,14 @@
 
 import contextlib
 import itertools
+from types import SimpleNamespace
 
 import pytest
 from support.exported import run_script
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import LEDGER
+from cutecheck.cases.arithmetic import limits
 from cutecheck.cases.arithmetic.casts import NARROW_CASES
 from cutecheck.cases.arithmetic.cells import Argument, Cell, Plan
 from cutecheck.cases.arithmetic.flaws import CAUSES, HOST
@@ -16,7 +18,7 @@ from cutecheck.cases.arithmetic.rounding import RoundingCheck
 from cutecheck.cases.arithmetic.sweeps import SweepCheck
 from cutecheck.cases.arithmetic.table import InKernel, OnHost
 from cutecheck.check.mismatch import CheckError
-from cutecheck.check.parts import settle
+from cutecheck.check.parts import Broken, settle
 from cutecheck.export import script_for
 from cutecheck.oracle.scalars.types import TYPES
 
@@ -90,6 +92,24 @@ def test_a_bug_is_excused_only_on_the_targets_that_have_it(source, dtype, number
             return bool(settle([plan.judge(plan.right._replace(rows=[got]))], lambda _: True))
 
     assert list(filter(is_excused, [HOST, (8, 0), (8, 9), (9, 0)])) == excused_on
+
+
+@pytest.mark.parametrize(
+    ("version", "lanes", "death", "is_excused"),
+    [
+        ("4.7.1", 2, "ABRT", True),
+        ("4.7.1", 3, "ABRT", False),
+        ("4.7.1", 2, "SEGV", False),
+        ("4.8.0", 2, "ABRT", False),
+    ],
+)
+def test_a_crash_is_excused_only_where_it_is_modelled(monkeypatch, version, lanes, death, is_excused):
+    monkeypatch.setattr(limits, "release", lambda: SimpleNamespace(version=version))
+    cell = Cell("a + b", (Argument("BFloat16", shape=(lanes,)), Argument("Int16", shape=(lanes,))))
+    crash = Broken(f"the process ended with SIG{death}:", is_crash=True)
+    part = OnHost(OPERATOR_TABLES[0]).unanswered(cell, crash)
+    with contextlib.nullcontext() if is_excused else pytest.raises(CheckError, match=death):
+        assert "host_vector_to_float16_aborts" in settle([part], lambda _: True)
 
 
 def test_every_model_has_its_script():

@@ -1,15 +1,16 @@
 # /// cutecheck
-# title = "a masked load of 9, 17 or 33 BFloat16 values aborts the compiler in host code"
+# title = "a vector of 9, 17, 25 or 33 BFloat16 values aborts the compiler in host code"
 # dsl = ">=4.5.0"
 # cuda = ">=12"
 # gpu = "none"
 # symptom = "the process ends with SIGABRT"
 # workaround = "load one more value or one fewer, or recast the tensor to a 16-bit integer"
 # diagnostic = "LLVM ERROR: Do not know how to soft promote this operator's operand!"
+# lookalike = ["Fatal Python error: Aborted", "Aborted (core dumped)"]
 # ///
-"""The mask lets the even elements through. It runs on the host, and was measured with AVX512-BF16.
+"""The vector is only loaded and stored. It runs on the host, and was measured with AVX512-BF16.
 
-Control: the same load of nine Int16 values.
+Control: the same copy of nine Int16 values.
 """
 
 import ctypes
@@ -35,22 +36,18 @@ except Exception as error:
     sys.exit(125)
 
 SIZE = 9
-RIGHT = "[1, 0, 3, 0, 5, 0, 7, 0, 9]"
+RIGHT = "[1, 2, 3, 4, 5, 6, 7, 8, 9]"
 
 
 @cute.jit
-def load_marked(start: cute.Pointer, marks: cutlass.Int32) -> None:
-    source, target = cute.make_tensor(start, SIZE), cute.make_tensor(start + 16, SIZE)
-    mask = cute.make_rmem_tensor(SIZE, cutlass.Boolean)
-    for index in cutlass.range_constexpr(SIZE):
-        mask[index] = (marks >> index) & 1 != 0
-    target.store(source.load(mask=mask.load(), pass_thru=target.load()))
+def copy_vector(start: cute.Pointer) -> None:
+    cute.make_tensor(start + 16, SIZE).store(cute.make_tensor(start, SIZE).load())
 
 
 def loaded_bits(dtype: Any) -> list[int]:
     memory = (ctypes.c_int16 * 32)(*range(1, 1 + SIZE))
     start = make_ptr(dtype, ctypes.addressof(memory))
-    cute.compile(load_marked, start, 0)(start, 0b101010101)
+    cute.compile(copy_vector, start)(start)
     return list(memory[16 : 16 + SIZE])
 
 
@@ -92,8 +89,8 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.subject != "tensors" or not finding.symptom.startswith("SIGABRT"):
         return False
-    facts = finding.facts
-    return (facts["access"], facts["types"][-1]) == ("load_if", "BFloat16") and len(facts["offsets"]) % 8 == 1
+    size = len(finding.facts["offsets"])
+    return finding.facts["types"][-1] == "BFloat16" and size > 1 and size % 8 == 1
 
 
 if __name__ == "__main__":
