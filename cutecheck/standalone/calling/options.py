@@ -102,13 +102,17 @@ def kernel_named_after(constant: Any) -> str:
 
 
 def threads_grow(compiles: int) -> bool:
-    """Whether every one of so many compiles leaves more threads. A pool that is filling up stops."""
-    counts = []
+    """Whether every one of so many compiles leaves a new thread. A pool that is filling up stops.
+
+    It goes by ids, since threads of this process's earlier work may end meanwhile and spoil a count.
+    """
+    alive = []
     for _ in range(1 + compiles):
-        features_of_ptx("--gpu-arch sm_80", {})
+        if features_of_ptx("--gpu-arch sm_80", {}) == REFUSED:
+            raise RuntimeError("a plain compile was refused")
         gc.collect()
-        counts.append(len(os.listdir("/proc/self/task")))  # noqa: PTH208
-    return all(before < after for before, after in pairwise(counts))
+        alive.append(set(os.listdir("/proc/self/task")))  # noqa: PTH208
+    return all((after - before) & alive[-1] for before, after in pairwise(alive))
 
 
 def locals_outlive(step: str) -> bool:
