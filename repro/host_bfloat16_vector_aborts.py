@@ -89,8 +89,9 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.subject != "tensors" or not finding.symptom.startswith("SIGABRT"):
         return False
-    size = len(finding.facts["offsets"])
-    return finding.facts["types"][-1] == "BFloat16" and size > 1 and size % 8 == 1
+    facts, size = finding.facts, len(finding.facts["offsets"])
+    is_vector = facts["access"] in ("load", "load_if") and size > 1
+    return is_vector and facts["types"][-1] == "BFloat16" and size % 8 == 1
 
 
 if __name__ == "__main__":

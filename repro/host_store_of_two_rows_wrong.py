@@ -68,6 +68,8 @@ def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     if finding.subject != "tensors" or finding.kind != "wrong" or finding.cpu != "x86_64":
         return False
+    if finding.facts["access"] != "load" or not finding.facts["writes"]:
+        return False
     offsets, row = finding.facts["offsets"], 48 * 8 // finding.facts["bits"][-1]
     if len(offsets) != 2 * row or offsets[row] == offsets[0] + row:
         return False
