@@ -110,9 +110,9 @@ def expect(item: pytest.Item, names: list[str]) -> None:
     facts(item).update(known_bug=names[0], known_bugs=described)
     others = f" (also {', '.join(names[1:])})" if names[1:] else ""
     reason = f"{names[0]}: {entries[0].title}{others}"
-    if item.config.getoption("runxfail", False):  # `pytest.xfail` would return, and the test pass
+    if item.config.getoption("runxfail", False):
         pytest.fail(reason, pytrace=False)
-    pytest.xfail(reason)
+    raise pytest.xfail.Exception(reason, pytrace=False)  # a traceback would cost more than most tests
 
 
 def _is_affected(entry: Entry) -> bool:
