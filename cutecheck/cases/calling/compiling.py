@@ -1,4 +1,4 @@
-"""A compile obeys its options, leaves nothing behind, and is never replaced by an older one."""
+"""A compile obeys its options and is never replaced by an older one. It and the import leave nothing."""
 
 import string
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 from cutecheck.cases.calling.routes import bug_that_gives, on_routes
 from cutecheck.check.kinds.questions import CompilingQuestions, HostQuestions, Question, QuestionCase
 from cutecheck.standalone.calling.caching import values_after_changes, values_in_new_processes
+from cutecheck.standalone.calling.importing import changed_by_import
 from cutecheck.standalone.calling.options import (
     features_of_ptx,
     kernel_named_after,
@@ -89,6 +90,13 @@ def frame_questions() -> Iterator[Question]:
     return (Question(decorator, (decorator,), False) for decorator in ("jit", "kernel"))
 
 
+def import_questions() -> Iterator[Question]:
+    """Each belongs to the program, and its children inherit the first."""
+    known = bug_that_gives("import_writes_library_path", ["CUTE_DSL_LIBS"])
+    yield Question("environment", ("environment",), [], bugs=[known])
+    yield from (Question(kind, (kind,), []) for kind in ("signals", "logging", "process"))
+
+
 CACHE_CASES = [
     *on_routes(values_after_changes, "changes", "the DSL's cache", change_questions, ["direct", "compiled"]),
     QuestionCase(values_in_new_processes, "on-disk", "the DSL's cache", HostQuestions, process_questions),
@@ -99,4 +107,5 @@ COMPILE_CASES = [
     QuestionCase(kernel_named_after, "names", "compiles", CompilingQuestions, name_questions),
     QuestionCase(threads_grow, "threads", "compiles", CompilingQuestions, thread_questions),
     QuestionCase(locals_outlive, "locals", "compiles", CompilingQuestions, frame_questions),
+    QuestionCase(changed_by_import, "import", "compiles", CompilingQuestions, import_questions),
 ]
