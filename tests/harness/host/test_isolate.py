@@ -53,6 +53,8 @@ def test_a_child_gets_time_to_save_and_ends_whatever_ends_its_parent(tmp_path, n
     program = f"from cutecheck.host.isolate import *; run_logged({child}, Path({str(log)!r}))"
     with subprocess.Popen([sys.executable, "-c", program], cwd=SUITE_ROOT, process_group=0) as parent:
         assert wait_until(lambda: log.exists() and log.read_text())
+        # It sleeps only once it has handed the child to the tether.
+        assert wait_until(lambda: psutil.Process(parent.pid).status() == psutil.STATUS_SLEEPING)
         family = log.read_text().split()
         os.killpg(parent.pid, signal.Signals[name])
     assert wait_until(lambda: all(map(is_gone, family)), seconds=20)
