@@ -63,6 +63,7 @@ def outcome(compute: Any) -> str:
 
 
 def main() -> int:
+    ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)  # with it, more CPUs can round to BFloat16
     if (got := outcome(control)) != RIGHT:
         print(f"CANNOT TELL: the control gives {got:.300}")
         return 125

@@ -16,6 +16,7 @@ import cutlass
 import cutlass.cute as cute
 from cutlass.cute.runtime import make_ptr
 
+from cutecheck.standalone.libgcc import offer_libgcc
 from kernels.arithmetic.expressions import TYPE_NAMES, Expressions, Loaded, Step, Traced
 
 KNOWN_WHILE_TRACING = ("constant", "literal")
@@ -100,6 +101,7 @@ def rows_by_constants(operands: Sequence[Given]) -> list[list[int]]:
 
 
 def run_on_host(kernel: Expressions, memory: bytearray, options: str = "") -> None:
+    offer_libgcc()
     pointer = make_ptr(cutlass.Int8, ctypes.addressof(ctypes.c_char.from_buffer(memory)), assumed_align=16)
     function = cute.compile(kernel.on_host, pointer, 0, options=options)
     for row in range(len(memory) // kernel.record_bytes):

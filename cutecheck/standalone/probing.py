@@ -12,6 +12,7 @@ import cutlass
 import cutlass.cute as cute
 from cutlass.cute.runtime import make_ptr
 
+from cutecheck.standalone.libgcc import offer_libgcc
 from cutecheck.standalone.tensors import TensorSpec, compile_kernel, launch_on_images
 from kernels.tensors.probes import CLOSING, NOTHING, OPENING, PROBE_GUARD, Probes
 
@@ -54,6 +55,7 @@ def probed_on_host(probes: Probes) -> list[bytes]:
     ):
         ctypes.memmove(start, image, len(image))
         pointers.append(make_ptr(dtype, start, assumed_align=16))
+    offer_libgcc()
     cute.compile(probes.on_host, *pointers)(*pointers)
     return probe_rooms(probes, ctypes.string_at(starts[2], len(images[2])))
 

@@ -22,6 +22,8 @@ import cutlass
 import cutlass.cute as cute
 from cutlass.cute.runtime import make_ptr
 
+from cutecheck.standalone.libgcc import offer_libgcc
+
 PROGRAM_IMPORTS = """\
 import contextlib, dataclasses, functools, types, typing
 import cutlass, cutlass.cute as cute
@@ -98,6 +100,7 @@ class ProgramBatch:
             try:
                 if kernel_options:
                     return cute.compile(launch_batch, self, words, options=kernel_options)
+                offer_libgcc()
                 return cute.compile(call_batch, self, words, 0)
             except Exception:
                 if len(self.refusals) == refused:

@@ -45,7 +45,7 @@ def _with_small_constants(argument: "Argument") -> "Argument":
 
 
 def fits_host(cell: "Cell") -> bool:
-    """The DSL has no routine to narrow a Float64 to 16 bits, and gives vectors of bytes inline PTX."""
+    """A Float64 to 16 bits meets host_rounding_routine_missing, and vectors of bytes get inline PTX."""
     first = cell.arguments[0]
     steps = list(itertools.pairwise([first.dtype, *re.findall(r"(?:to\(|^)(\w+\d)\b", cell.source)]))
     if first.form == "run-time" and any(a == "Float64" and b.endswith("Float16") for a, b in steps):

@@ -17,6 +17,7 @@ from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
 from cutecheck.check.host_code import HostCode
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
 from cutecheck.check.script import Script
+from cutecheck.check.unlinked import excused_if_unlinked, may_not_link
 from cutecheck.check.workbench import Workbench
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
@@ -122,7 +123,15 @@ class OnHost(CellsCheck):
         return partial(run_on_host, options=self.case.options)
 
     def answers(self, cells: Sequence[Cell], workbench: Workbench) -> list[Any]:
-        return answers_apart(partial(self.judged_with, workbench.host_code), cells)
+        judged = partial(self.judged_with, workbench.host_code)
+        answers: dict[int, Any] = {}
+        for is_at_risk in (False, True):  # so that the others are compiled once, and kept
+            some = [cell for cell in cells if may_not_link(cell.name) == is_at_risk]
+            answers.update(zip(map(id, some), answers_apart(judged, some), strict=True))
+        return [answers[id(cell)] for cell in cells]
+
+    def unanswered(self, cell: Cell, broken: Broken) -> Part:
+        return excused_if_unlinked(super().unanswered(cell, broken), cell.name)
 
     def judged_with(self, host_code: HostCode, cells: Sequence[Cell]) -> list[tuple[Part, int]]:
         with host_code.keeping(lambda kernel: (kernel.steps, kernel.record_bytes), noted=["traced"]):

@@ -13,6 +13,7 @@ from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, ExpectedBug, Part
 from cutecheck.check.kinds.values import gpu_control, standing_in
 from cutecheck.check.script import Script, compile_only
+from cutecheck.check.unlinked import excused_if_unlinked
 from cutecheck.check.workbench import Workbench
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
@@ -63,7 +64,8 @@ class ProgramsCheck(Check):
             # A release that can't take a program at all can't show the bug that later ones have in it.
             is_too_early = not fault and isinstance(answer, str) and program.refusable_on.startswith("<")
             bugs = () if is_too_early else self.expected_bugs(program)
-            parts.append(Part(program.name, fault and f"{fault}\n{program.source}", bugs))
+            part = Part(program.name, fault and f"{fault}\n{program.source}", bugs)
+            parts.append(excused_if_unlinked(part, program.source) if self.depth == "host" else part)
             compared += sum(map(len, answer)) if answer and isinstance(answer, list) else 1
         return Evidence(compared, parts=parts)
 

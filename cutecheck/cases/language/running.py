@@ -7,6 +7,7 @@ from typing import Any
 from cutecheck.cases.language.program import CRASH, INVALID, Program
 from cutecheck.check.host_code import NOT_KEPT, HostCode
 from cutecheck.check.parts import Broken, answers_apart
+from cutecheck.check.unlinked import may_not_link
 from cutecheck.host.gpu import machine
 from cutecheck.oracle.programs import interpret
 from cutecheck.standalone.program_faults import program_fault
@@ -15,7 +16,7 @@ PROGRAMS_A_COMPILE = 24
 
 
 def host_answers(programs: Sequence[Program], host_code: HostCode = NOT_KEPT) -> list[Any]:
-    return _answers(programs, partial(_run_kept, host_code))
+    return _answers(programs, partial(_run_kept, host_code), [x for x in programs if may_not_link(x.source)])
 
 
 def compile_answers(programs: Sequence[Program], target: str) -> list[Any]:
@@ -43,9 +44,12 @@ def _died(answer: Any) -> bool:
     return isinstance(answer, Broken) and answer.is_crash
 
 
-def _answers(programs: Sequence[Program], run: Callable[[Sequence[Any]], list[Any]]) -> list[Any]:
+def _answers(
+    programs: Sequence[Program], run: Callable[[Sequence[Any]], list[Any]], at_risk: Sequence[Program] = ()
+) -> list[Any]:
     """One that is known to break a whole compile gets one of its own."""
     alone = [x for x in programs if any(bug.symptom.startswith((INVALID, CRASH)) for bug in x.present_bugs)]
+    alone += [x for x in at_risk if x not in alone]
     shared = [x for x in programs if x not in alone]
     batches = [shared[at : at + PROGRAMS_A_COMPILE] for at in range(0, len(shared), PROGRAMS_A_COMPILE)]
     answers: dict[Program, Any] = {}

@@ -15,6 +15,7 @@ from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
 from cutecheck.check.host_code import NOT_KEPT, HostCode
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
 from cutecheck.check.script import Script
+from cutecheck.check.unlinked import excused_if_unlinked
 from cutecheck.check.workbench import Workbench
 from cutecheck.host.dsl import spelled_target, why_tensors_lose_types
 from cutecheck.host.gpu import machine
@@ -105,6 +106,8 @@ class ClaimsCheck(Check):
             for batch in batches
             for claim, fault in zip(batch, self.faults(batch, workbench), strict=True)
         ]
+        if self.depth == "host":
+            parts = [excused_if_unlinked(part, part.name) for part in parts]
         return Evidence(len(parts), notes, parts)
 
     def script(self, data: str | None) -> Script:

@@ -15,6 +15,7 @@ from cutecheck.cases.language.program import Program
 from cutecheck.cases.language.running import fault_of, run_here
 from cutecheck.check.claim import Check
 from cutecheck.check.parts import Broken, answers_by_halving
+from cutecheck.check.unlinked import may_not_link
 from cutecheck.host.gpu import machine
 from cutecheck.hunt.choices import Choices
 from cutecheck.hunt.findings import CRASH, REJECTED, RIGHT, WRONG, Outcome
@@ -51,7 +52,7 @@ def judge(cases: Sequence[DraftedCase]) -> list[Outcome]:
     """Only a program that is right on the host is launched."""
     programs = [case.program for case in cases]
     texts = [(program.source, program.rows) for program in programs]
-    outcomes = [_outcome(*pair, ON_HOST) for pair in zip(programs, run_programs(texts), strict=True)]
+    outcomes = [_outcome(*pair, ON_HOST) for pair in zip(programs, _on_host(texts), strict=True)]
     if not machine().lacks(cases[0].needs):
         places = [place for place, outcome in enumerate(outcomes) if outcome.kind == RIGHT]
         launch = partial(run_here, ProgramsInKernel(cases[0]).target, True, bool(machine().earlier_target))
@@ -81,6 +82,13 @@ def facts(case: DraftedCase, outcome: Outcome) -> dict[str, Any]:
         "traits": sorted(traits(case)),
         "in_kernel": outcome.check == IN_KERNEL,
     }
+
+
+def _on_host(texts: Sequence[Any]) -> list[Any]:
+    """One that may not link gets a compile of its own."""
+    shared = [text for text in texts if not may_not_link(text[0])]
+    answers = iter(run_programs(shared) if shared else ())
+    return [next(answers) if x in shared else answers_by_halving(run_programs, [x])[0] for x in texts]
 
 
 def _outcome(program: Program, answer: Any, check: int) -> Outcome:

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from cutecheck.base.paths import LEDGER
+from cutecheck.check.unlinked import can_round_to_bfloat16
 from cutecheck.host.isolate import run_isolated
 from cutecheck.host.release import release
 from cutecheck.ledger.entries import read_ledger
@@ -89,6 +90,8 @@ def test_every_silent_bug_has_a_tripwire_or_says_why_not():
 
 def test_each_trips_on_its_subject_alone(tmp_path):
     present = {name for name in WIRED if ENTRIES[name].affects(release().version, release().cuda)}
+    if not can_round_to_bfloat16():
+        present.discard("bfloat16_with_int16_is_float16")  # its control can't be linked
     names = sorted(name for name in present if ENTRIES[name].gpu == "none")
     (tmp_path / "tma_int32_min_max_unsigned.py").write_text(NEIGHBOURS)
     ending = run_isolated([sys.executable, DRIVER, *names, tmp_path / "tma_int32_min_max_unsigned"], 900)
