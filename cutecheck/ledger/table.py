@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from cutecheck.ledger.entries import Entry
 
-RELEASES = ("4.3.5", "4.4.2", "4.5.3", "4.6.3", "4.7.1", "4.8.1", "4.9.0")
+RELEASES = ("4.3.5", "4.4.2", "4.5.3", "4.6.3", "4.7.1", "4.8.1", "4.9.0", "4.9.1")
 # An underscore inside a word is no markup, and titles are full of them.
 MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 

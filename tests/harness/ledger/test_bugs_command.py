@@ -115,7 +115,7 @@ def test_a_written_header_reads_back(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("dsl", "fix"),
-    [(">=4.6,<4.6.2", "4.6.2"), ("==4.6.*", "4.7.1"), ("==4.9.0", ""), (["<4.4", ">=4.8"], ""), ([], "")],
+    [(">=4.6,<4.6.2", "4.6.2"), ("==4.6.*", "4.7.1"), ("==4.9.1", ""), (["<4.4", ">=4.8"], ""), ([], "")],
 )
 def test_the_fix_is_where_the_range_ends(tmp_path, dsl, fix):
     assert fixed_in(own(tmp_path, dsl=dsl)) == fix

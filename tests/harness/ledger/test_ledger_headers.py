@@ -171,11 +171,11 @@ def test_a_missing_folder_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("dsl", "marks", "shown"),
     [
-        (">=4.6,<4.8", "...xx..", "<code>&gt;=4.6,&lt;4.8</code>"),
-        (["<4.4", ">=4.9"], "x.....x", "<code>&lt;4.4 or &gt;=4.9</code>"),
-        ("==4.6.0", ".......", "<code>==4.6.0</code>"),
-        ("===a|`b", ".......", "===a|`b"),
-        ([], ".......", "none"),
+        (">=4.6,<4.8", "...xx...", "<code>&gt;=4.6,&lt;4.8</code>"),
+        (["<4.4", ">=4.9"], "x.....xx", "<code>&lt;4.4 or &gt;=4.9</code>"),
+        ("==4.6.0", "........", "<code>==4.6.0</code>"),
+        ("===a|`b", "........", "===a|`b"),
+        ([], "........", "none"),
     ],
 )
 def test_the_table_marks_the_releases_and_shows_the_range_as_written(tmp_path, dsl, marks, shown):
