@@ -5,6 +5,7 @@ from itertools import islice
 
 import pytest
 
+from cutecheck.base.paths import LEDGER
 from cutecheck.cases.language.generated import expressions, statements, watching
 from cutecheck.cases.language.generated.drafting import draft
 from cutecheck.cases.language.generated.scope import POLICIES
@@ -12,8 +13,10 @@ from cutecheck.cases.language.generated.shrinking import simpler_drafts
 from cutecheck.export import script_for
 from cutecheck.host.dsl import why_host_code_cannot_run
 from cutecheck.hunt.findings import RIGHT, WRONG
+from cutecheck.hunt.rules import Finding, Rules
 from cutecheck.hunt.shrink import Drawn, shrink
 from cutecheck.hunt.subjects.programs import PROGRAMS, case_of
+from cutecheck.ledger.entries import read_ledger
 from cutecheck.oracle.programs import interpret
 from cutecheck.oracle.scalars import UndefinedError
 
@@ -60,6 +63,39 @@ def test_only_the_order_of_targets_and_the_one_negation_that_meet_a_bug_are_avoi
     assert eval(negated.replace("<0>", "Int32(-32768)"), names) == 32768
     with pytest.raises(UndefinedError):
         eval(negated.replace("<0>", "Int16(-32768)"), names)
+
+
+def test_abs_avoids_only_the_lowest_int32(monkeypatch):
+    monkeypatch.setattr(watching, "is_present", lambda bug: True)
+    magnitude, names = watching.watched_text("abs", "abs(<0>)", 1), watching.watching_namespace()
+    assert eval(magnitude.replace("<0>", "Int32(1 - 2**31)"), names) == 2**31 - 1
+    with pytest.raises(UndefinedError):
+        eval(magnitude.replace("<0>", "Int32(-2**31)"), names)
+
+
+ADDS_ITS_FLAG = "def program(n: Int32, c: Boolean):\n for i in range(n):\n  n = c + i\n  c = i < n"
+LOST_SIGN = "result 7 of program(0) is BFloat16(0.0); right is BFloat16(-0.0)"
+UNLINKED = "JIT session error: Symbols not found: [ __truncsfbf2 ]"
+
+
+@pytest.mark.parametrize(
+    ("source", "symptom", "in_kernel", "bug"),
+    [
+        (ADDS_ITS_FLAG, "is Int32(4)", True, "boolean_in_loop_added_as_false"),
+        (ADDS_ITS_FLAG, "is Int32(4)", False, ""),
+        (ADDS_ITS_FLAG.replace("c = i < n", "pass"), "is Int32(4)", True, ""),
+        (ADDS_ITS_FLAG.replace("c + i", "c & i"), "is Int32(4)", True, ""),
+        ("x = -Float32(c)", LOST_SIGN, True, "negated_zero_loses_sign"),
+        ("x = -Float32(c)", LOST_SIGN, False, ""),
+        ("x = -Float32(c)", LOST_SIGN.replace("-0.0", "-1.0"), True, ""),
+        ("x = BFloat16(n)", UNLINKED, False, "host_rounding_routine_missing"),
+        ("x = Float16(n)", UNLINKED, False, ""),
+    ],
+)
+def test_a_rule_explains_only_what_looks_like_its_bug(source, symptom, in_kernel, bug):
+    facts = {"source": source, "traits": ["Boolean"], "in_kernel": in_kernel}
+    finding = Finding("programs", "loops", "program-0", WRONG, symptom, facts)
+    assert Rules(list(read_ledger([LEDGER]).values())).explaining(finding) == bug
 
 
 @pytest.mark.skipif(bool(why_host_code_cannot_run()), reason="host code can't run here")

@@ -75,6 +75,8 @@ def _bugs_of_value(kind: str, dtype: Type, value: Number, common: Type) -> Itera
         yield "signed_to_unsigned_zero_extends"
     if kind == "abs" and not dtype.signed and value > dtype.largest // 2:
         yield "abs_of_unsigned_negates"
+    if kind == "abs" and dtype.name == "Int32" and value == dtype.lowest:
+        yield "abs_of_lowest_int32_taken_as_positive"
     if common is BFLOAT16 and common.convert(FLOAT32.convert(value)) != common.convert(value):
         yield "integer_to_bfloat16_rounds_twice"
 
