@@ -179,8 +179,8 @@ def _tether(grace: float) -> Iterator[tuple[str, Callable[[int], object]]]:
 def _forkserver() -> ForkServerContext:
     context = multiprocessing.get_context("forkserver")
     card = machine().card
-    context.set_forkserver_preload(["cutlass.cute", *(["torch"] if card else [])])
-    # Without a target, older releases start CUDA at the import to find one, and a fork of that can't use it.
+    context.set_forkserver_preload(["cutecheck.host.preload", "torch"] if card else ["cutlass.cute"])
+    # Older releases look for their target at the import, and there they may not ask the driver.
     borrowed = card and "CUTE_DSL_ARCH" not in os.environ
     if card and borrowed:
         os.environ["CUTE_DSL_ARCH"] = card.target

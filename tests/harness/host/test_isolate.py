@@ -63,3 +63,39 @@ def test_a_child_gets_time_to_save_and_ends_whatever_ends_its_parent(tmp_path, n
 
 def test_a_command_is_ended_at_its_limit():
     assert run_isolated([sys.executable, "-c", "while True: pass"], timeout=0.2).fault == "time-out"
+
+
+EAGER_DSL = """
+import contextlib, os
+from cuda.bindings import driver
+TARGET, IMPORTED_BY = os.environ.get("CUTE_DSL_ARCH"), os.getpid()
+with contextlib.suppress(RuntimeError):
+    driver.cuInit(0)
+"""
+CALLER = """
+import os, types
+from cutecheck.host import isolate
+
+def in_the_fork():
+    from cuda.bindings import driver
+    from cutlass import cute
+    driver.cuInit(0)
+    return cute.TARGET, cute.IMPORTED_BY == os.getppid(), driver.STARTED_BY == [os.getpid()]
+
+if __name__ == "__main__":
+    isolate.machine = lambda: types.SimpleNamespace(card=types.SimpleNamespace(target="sm_90a"))
+    print(isolate.call_isolated(in_the_fork, timeout=60).value)
+"""
+
+
+def test_a_release_whose_import_starts_cuda_leaves_that_to_the_fork(tmp_path):
+    driver = "import os\nSTARTED_BY = []\ndef cuInit(flags): STARTED_BY.append(os.getpid())"
+    packages = dict.fromkeys(["cutlass/__init__.py", "cuda/__init__.py", "cuda/bindings/__init__.py"], "")
+    modules = {"cutlass/cute.py": EAGER_DSL, "cuda/bindings/driver.py": driver, "torch.py": ""}
+    for name, text in (packages | modules | {"caller.py": CALLER}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    environment = {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(SUITE_ROOT), *sys.path])}
+    # Without -S, the real DSL puts itself first on the path.
+    ending = run_isolated([sys.executable, "-S", tmp_path / "caller.py"], 60, env=environment)
+    assert ending.stdout == "('sm_90a', True, True)\n", ending.stderr
