@@ -62,6 +62,7 @@ def result_words(result: Any) -> list[Any]:
 class Probes:
     probes: tuple[Probe, ...]
     fenced: bool = False  # a barrier before each, and after the last, cuts the PTX into their parts
+    loads_apart: bool = False  # the loads of two numbers are never merged
 
     def __str__(self) -> str:
         """The DSL names the kernel after this, and a name can't hold most operators."""
@@ -87,6 +88,8 @@ class Probes:
         self.trace(source, numbers, target)
 
     def trace(self, source: cute.Pointer, numbers: cute.Pointer, target: cute.Pointer) -> None:
+        if self.loads_apart:
+            numbers = cute.make_ptr(cutlass.Int64, numbers.toint(), numbers.memspace, assumed_align=8)
         stored = cute.make_tensor(numbers, cute.make_layout(len(self.numbers())))
         loaded = iter([stored[place] for place in range(len(self.numbers()) - 1)])
         for probe, start in zip(self.probes, self.starts(), strict=False):

@@ -226,7 +226,7 @@ class Flawed(Language):
             self.refuse("tensor_reduce_every_mode_invalid", "destination type 'vector<\\w+>' is incompatible")
         if kind in ("MIN", "MAX") and not a.type.is_float:
             symptom = (
-                "ExecutionEngine|NVVM backend compilation failed"
+                "ExecutionEngine|NVVM backend compilation failed|Failed creating the llvm::Module"
                 if result.shape
                 else "unsupported reduction type"
             )

@@ -1,4 +1,4 @@
-"""The cells that can't be tried on the host, or in an older release."""
+"""The cells that can't be tried on the host, in a kernel, or in an older release."""
 
 import itertools
 import re
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
+from cutecheck.cases.language.program import is_present
 from cutecheck.host.release import release
 from cutecheck.oracle.scalars.edges import edges
 
@@ -55,6 +56,16 @@ def fits_host(cell: "Cell") -> bool:
         *((x.dtype, y.dtype) for x in cell.arguments if x.shape for y in cell.arguments),
     ]
     return ("Int8", "BFloat16") not in steps and not (("Uint8", "BFloat16") in steps and is_before("4.7"))
+
+
+def bug_that_bars_a_kernel(cell: "Cell") -> str:
+    """Each such cell would cost a crash and a compile of its own, so the bug's script stands for them all."""
+    has_float = any(x.type.is_float for x in cell.arguments)
+    if has_float and "%" in cell.source and is_present("float_remainder_in_kernel_refused"):
+        return "float_remainder_in_kernel_refused"
+    if not has_float and re.search(r"\*\*|pow", cell.source) and is_present("integer_power_in_kernel_fails"):
+        return "integer_power_in_kernel_fails"
+    return ""
 
 
 def is_before(version: str) -> bool:

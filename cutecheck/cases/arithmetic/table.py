@@ -1,8 +1,9 @@
 """A table of cells as a case. Each cell is a part of its check, on the host and in a kernel."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +12,7 @@ from cutecheck.base.targets import parse_target
 from cutecheck.cases.arithmetic.cells import Cell, Plan, planned
 from cutecheck.cases.arithmetic.exporting import cells_script
 from cutecheck.cases.arithmetic.flaws import CRASHES, HOST
-from cutecheck.cases.arithmetic.limits import fits_host, for_this_release
+from cutecheck.cases.arithmetic.limits import bug_that_bars_a_kernel, fits_host, for_this_release
 from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
 from cutecheck.check.host_code import HostCode
@@ -73,7 +74,7 @@ class CellsCheck(Check):
 
     def cells(self) -> list[Cell]:
         cells = filter(None, map(for_this_release, self.case.cells()))
-        return [cell for cell in cells if self.depth != "host" or fits_host(cell)]
+        return [x for x in cells if (fits_host(x) if self.depth == "host" else not bug_that_bars_a_kernel(x))]
 
     def plan(self, cell: Cell) -> Plan:
         target = parse_target(machine().target_for(self.case.needs))
@@ -140,6 +141,11 @@ class OnHost(CellsCheck):
 
 class InKernel(CellsCheck):
     depth = "run"
+
+    def attempt(self, workbench: Workbench) -> Evidence:
+        barred = Counter(filter(None, map(bug_that_bars_a_kernel, self.case.cells())))
+        notes = [f"{count} cells are left out, for the known bug {bug}" for bug, count in barred.items()]
+        return replace(super().attempt(workbench), notes=notes)
 
     def runner(self) -> "partial[None]":
         options = f"--gpu-arch {spelled_target(machine().target_for(self.case.needs))} {self.case.options}"

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from cutecheck.base.errors import UnableError
+from cutecheck.cases.language.program import is_present
 from cutecheck.cases.tensors.claims import Claim
 from cutecheck.cases.tensors.scripts import claim_script
 from cutecheck.check.build import Built, build
@@ -122,7 +123,8 @@ class ClaimsCheck(Check):
         """For each claim, its kernel and its place there."""
 
         def build_all(some: Sequence[Claim]) -> list[Any]:
-            probes = Probes(tuple(claim.probe for claim in some), fenced=True)
+            apart = is_present("shift_after_merged_loads_lost")
+            probes = Probes(tuple(claim.probe for claim in some), fenced=True, loads_apart=apart)
             made = build(probes, probe_specs(probes), machine().target_for(self.case.needs), workbench.cache)
             workbench.built[f"{self.case.id}-{len(workbench.built) + 1}"] = made
             return [(probes, made, place) for place in range(len(some))]
@@ -157,6 +159,8 @@ class OnGpu(ClaimsCheck):
     depth = "run"
 
     def faults(self, claims: Sequence[Claim], workbench: Workbench) -> Sequence[str | Broken]:
+        if claims[0].bugs and isinstance(tried := answers_apart(faults_in_ptx, claims)[0], Broken):
+            return [tried]  # here its compile may take the process with it
         rooms: dict[int, list[bytes]] = {}
 
         def fault(claim: Claim, probes: Probes, built: Built, place: int) -> str:

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from cutecheck.cases.algebra.operations import as_source
+from cutecheck.cases.language.program import is_present
 from cutecheck.cases.tensors.claims import Claim, as_returned, short_name
+from cutecheck.check.claim import ExpectedBug
 from cutecheck.oracle.algebra import IllegalError, Layout, leaves
 from cutecheck.oracle.layout_helpers import shaped_like
 from cutecheck.oracle.views import VIEWS, View, view_of
@@ -44,6 +46,7 @@ MOVES = {
 ANY_SHAPE = ("by_index", "by_coordinate", "basic_copy", "address", "coordinates")
 FROM_THE_POINTER = {"select", "domain_offset", "composition", "append_ones", "prepend_ones"}
 MOVE_THE_START = {"index", "slice_", "domain_offset", "local_tile", "local_partition"}
+FILL_FAILS = ExpectedBug("fill_of_fp8_segfaults", "SIGSEGV|LLVM Translation failed")
 BY_VECTOR = ("load", "load_if", "store_if", "fill")
 MOST_UNROLLED = 64
 WANTED = 0x2D4B_96E1_C3A5_78D6  # the elements that a predicate lets through, as bits
@@ -85,6 +88,7 @@ class Program:
         # The DSL computes with these types only on a GPU, and some releases take a vector for computing.
         is_exotic = self.types[-1].startswith(("Float8", "TFloat")) and self.access in BY_VECTOR
         depths = ("compile", "run") if self.space == "smem" or is_exotic else Claim.depths
+        breaks = is_exotic and self.access == "fill" and is_present(FILL_FAILS.name)
         return Claim(
             self.id,
             tuple(lines),
@@ -92,6 +96,7 @@ class Program:
             right,
             BITS[self.types[-1]],
             depths=depths,
+            bugs=[FILL_FAILS] if breaks else (),
             needs_types="Boolean" in self.types,
         )
 
