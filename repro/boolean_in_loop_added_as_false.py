@@ -13,6 +13,7 @@ The PTX is right: it makes a number of the predicate, and then clears the predic
 assembler inside the DSL moves the first behind the second. Control: the other lane, whose flag is false.
 """
 
+import re
 import sys
 from typing import Any
 
@@ -72,6 +73,9 @@ def explains(finding: Any) -> bool:
     import ast
 
     if finding.subject != "programs" or finding.kind != "wrong" or not finding.facts["in_kernel"]:
+        return False
+    numbers = re.search(r"is (?:Int|Uint)\d+\((-?\d+)\); right is \w+\((-?\d+)\)", finding.symptom)
+    if not numbers or abs(int(numbers[1]) - int(numbers[2])) > 8:  # a generated loop has no more trips
         return False
     nodes = list(ast.walk(ast.parse(finding.facts["source"])))
     flags = {x.arg for x in nodes if isinstance(x, ast.arg) and getattr(x.annotation, "id", "") == "Boolean"}

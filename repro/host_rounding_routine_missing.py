@@ -82,7 +82,7 @@ def main() -> int:
 def explains(finding: Any) -> bool:
     """Tells `cutecheck hunt` which of its findings are this bug."""
     is_unlinked = re.search(r"not found: \[ __truncsfbf2|RuntimeError: Unknown function", finding.symptom)
-    return bool(is_unlinked) and "BFloat16" in str(finding.facts)
+    return bool(is_unlinked) and "BFloat16" in str(finding.facts) and not finding.facts.get("in_kernel")
 
 
 if __name__ == "__main__":

@@ -71,11 +71,18 @@ def main() -> int:
 
 
 def explains(finding: Any) -> bool:
-    """Tells `cutecheck hunt` which of its findings are this bug."""
+    """Tells `cutecheck hunt` which of its findings are this bug: a float made of a Boolean is negated."""
+    import ast
+
     if finding.subject != "programs" or not finding.facts["in_kernel"]:
         return False
-    loses_sign = re.search(r"is (\w+)\(0\.0\); right is \1\(-0\.0\)", finding.symptom)
-    return bool(loses_sign) and "Boolean" in finding.facts["traits"]
+    if not re.search(r"is (\w+)\(0\.0\); right is \1\(-0\.0\)", finding.symptom):
+        return False
+    nodes = list(ast.walk(ast.parse(finding.facts["source"])))
+    flags = [x.arg for x in nodes if isinstance(x, ast.arg) and getattr(x.annotation, "id", "") == "Boolean"]
+    flag = rf"\b(?:{'|'.join([*flags, 'Boolean'])})\b"
+    negated = [ast.unparse(x) for x in nodes if isinstance(x, ast.UnaryOp) and isinstance(x.op, ast.USub)]
+    return any(re.search(rf"Float\d+\({flag}|{flag}\)?\.to\(B?Float", text) for text in negated)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from cutecheck.base.paths import LEDGER
 from cutecheck.cases.arithmetic.cells import Plan
+from cutecheck.cases.arithmetic.flaws import HOST
+from cutecheck.cases.language.program import is_present
 from cutecheck.check.case import Case
 from cutecheck.check.script import Script, api_control
-from cutecheck.host.release import release
-from cutecheck.ledger.entries import read_entry
+from cutecheck.check.unlinked import may_not_link
 from cutecheck.standalone.cells import Given, cell_fault, evaluate_cells, run_on_host
 from cutecheck.standalone.controls import card_and_target
 
@@ -60,9 +60,8 @@ def _thinned(plans: Sequence[Plan]) -> list[Plan]:
 
 
 def _meets_a_bug(plan: Plan) -> bool:
-    return any(
-        read_entry(LEDGER / f"{bug}.py").affects(release().version, release().cuda) for bug in plan.bugs
-    )
+    is_at_risk = plan.capability == HOST and may_not_link(plan.cell.name)
+    return is_at_risk or any(map(is_present, plan.bugs))
 
 
 def _cell_source(plan: Plan) -> str:

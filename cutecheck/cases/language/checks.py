@@ -13,7 +13,7 @@ from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, ExpectedBug, Part
 from cutecheck.check.kinds.values import gpu_control, standing_in
 from cutecheck.check.script import Script, compile_only
-from cutecheck.check.unlinked import excused_if_unlinked
+from cutecheck.check.unlinked import excused_if_unlinked, may_not_link
 from cutecheck.check.workbench import Workbench
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
@@ -93,7 +93,8 @@ class ProgramsCheck(Check):
         """The program of that name, or else all that meet no known bug of this release."""
         programs = list(self.case.programs())
         if data is None:
-            return [x for x in programs if not x.present_bugs] or programs
+            linked = [x for x in programs if not (self.depth == "host" and may_not_link(x.source))]
+            return [x for x in linked if not x.present_bugs] or programs
         if named := [program for program in programs if program.name == data]:
             return named
         names = ", ".join(program.name for program in programs)

@@ -4,10 +4,12 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from cutecheck.cases.language.program import is_present
 from cutecheck.cases.tensors.claims import Claim
 from cutecheck.check.case import Case
 from cutecheck.check.kinds.values import gpu_control, launchable, standing_in
 from cutecheck.check.script import COMPILE_CONTROL, Script, api_control, compile_only
+from cutecheck.check.unlinked import may_not_link
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
 from cutecheck.standalone.accesses import probe_ptx_fault
@@ -36,7 +38,9 @@ HELPERS = {
 
 def claim_script(case: Case, depth: str, claims: Sequence[Claim]) -> Script:
     """Of several claims, it leaves out those that meet a known bug."""
-    claims = [claim for claim in claims if not claim.bugs][:MOST_CLAIMS] or claims
+    linked = [claim for claim in claims if not (depth == "host" and may_not_link(claim.name))]
+    claims = [claim for claim in linked if not claim.bugs][:MOST_CLAIMS] or claims
+    apart = ", loads_apart=True" * (depth != "host" and is_present("shift_after_merged_loads_lost"))
     names = ["tried"] if len(claims) == 1 else [f"tried_{number + 1}" for number in range(len(claims))]
     sources = [ProbeText(claim.lines).source(name) for claim, name in zip(claims, names, strict=True)]
     used = set(re.findall(r"\w+", "\n".join(sources)))
@@ -72,7 +76,7 @@ def claim_script(case: Case, depth: str, claims: Sequence[Claim]) -> Script:
         control=[*control, *api_control(case)],
         subject=[
             "for probe, may_refuse, *right in CLAIMS:",
-            f"    probes, fault = Probes((probe,), fenced={depth != 'host'}), ''",
+            f"    probes, fault = Probes((probe,), fenced={depth != 'host'}{apart}), ''",
             "    with contextlib.suppress(*[Exception] * may_refuse):",
             f"        fault = {JUDGING[depth].format(running=running, function=function)}",
             "    if fault:",

@@ -74,6 +74,8 @@ def test_abs_avoids_only_the_lowest_int32(monkeypatch):
 
 
 ADDS_ITS_FLAG = "def program(n: Int32, c: Boolean):\n for i in range(n):\n  n = c + i\n  c = i < n"
+NEGATES_ITS_FLAG = "def program(x: Float32, c: Boolean):\n x = -min(BFloat16(c), c)"
+OFF_BY_ONE = "result 0 of program(3, 1) is Int32(4); right is Int32(5)"
 LOST_SIGN = "result 7 of program(0) is BFloat16(0.0); right is BFloat16(-0.0)"
 UNLINKED = "JIT session error: Symbols not found: [ __truncsfbf2 ]"
 
@@ -81,14 +83,18 @@ UNLINKED = "JIT session error: Symbols not found: [ __truncsfbf2 ]"
 @pytest.mark.parametrize(
     ("source", "symptom", "in_kernel", "bug"),
     [
-        (ADDS_ITS_FLAG, "is Int32(4)", True, "boolean_in_loop_added_as_false"),
-        (ADDS_ITS_FLAG, "is Int32(4)", False, ""),
-        (ADDS_ITS_FLAG.replace("c = i < n", "pass"), "is Int32(4)", True, ""),
-        (ADDS_ITS_FLAG.replace("c + i", "c & i"), "is Int32(4)", True, ""),
-        ("x = -Float32(c)", LOST_SIGN, True, "negated_zero_loses_sign"),
-        ("x = -Float32(c)", LOST_SIGN, False, ""),
-        ("x = -Float32(c)", LOST_SIGN.replace("-0.0", "-1.0"), True, ""),
+        (ADDS_ITS_FLAG, OFF_BY_ONE, True, "boolean_in_loop_added_as_false"),
+        (ADDS_ITS_FLAG, OFF_BY_ONE, False, ""),
+        (ADDS_ITS_FLAG.replace("c = i < n", "pass"), OFF_BY_ONE, True, ""),
+        (ADDS_ITS_FLAG.replace("c + i", "c & i"), OFF_BY_ONE, True, ""),
+        (NEGATES_ITS_FLAG, LOST_SIGN, True, "negated_zero_loses_sign"),
+        (NEGATES_ITS_FLAG, LOST_SIGN, False, ""),
+        (NEGATES_ITS_FLAG, LOST_SIGN.replace("-0.0", "-1.0"), True, ""),
         ("x = BFloat16(n)", UNLINKED, False, "host_rounding_routine_missing"),
+        (ADDS_ITS_FLAG, OFF_BY_ONE.replace("(5)", "(50)"), True, ""),
+        (NEGATES_ITS_FLAG.replace("-min", "x * min"), LOST_SIGN, True, ""),
+        (NEGATES_ITS_FLAG.replace("BFloat16(c)", "BFloat16(x)"), LOST_SIGN, True, ""),
+        ("x = BFloat16(n)", UNLINKED, True, ""),
         ("x = Float16(n)", UNLINKED, False, ""),
     ],
 )
