@@ -40,12 +40,11 @@ def why_ptx_cannot_run() -> str:
     return "" if can_load_objects() else f"DSL {release().version} can't load the code of an earlier card"
 
 
-def why_tensors_lose_types() -> str:
+def why_tensors_lack_forms() -> str:
     """Nothing if they don't."""
     is_old = release().version.startswith(("4.3.", "4.4."))
-    return (
-        f"DSL {release().version} can't recast a tensor to an unsigned type or to Boolean" if is_old else ""
-    )
+    lacked = "unsigned or Boolean views, masked loads and stores, or short vectors of fp8"
+    return f"DSL {release().version} has no {lacked}" if is_old else ""
 
 
 def can_load_objects() -> bool:

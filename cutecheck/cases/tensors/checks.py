@@ -18,7 +18,7 @@ from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
 from cutecheck.check.script import Script
 from cutecheck.check.unlinked import excused_if_unlinked
 from cutecheck.check.workbench import Workbench
-from cutecheck.host.dsl import spelled_target, why_tensors_lose_types
+from cutecheck.host.dsl import spelled_target, why_tensors_lack_forms
 from cutecheck.host.gpu import machine
 from cutecheck.standalone.accesses import probe_ptx_fault
 from cutecheck.standalone.probing import (
@@ -92,9 +92,9 @@ class ClaimsCheck(Check):
 
     def attempt(self, workbench: Workbench) -> Evidence:
         claims, notes = self.claims(), []
-        if (why := why_tensors_lose_types()) and any(claim.needs_types for claim in claims):
+        if (why := why_tensors_lack_forms()) and any(claim.since_4_5 for claim in claims):
             claims, notes = (
-                [claim for claim in claims if not claim.needs_types],
+                [claim for claim in claims if not claim.since_4_5],
                 [f"{why}: those are left out"],
             )
             if not claims:

@@ -29,7 +29,9 @@ class Claim:
     bugs: Sequence[ExpectedBug] = ()
     # Its loads and stores in the PTX, or what it returns there as constants.
     in_ptx: tuple[str, ...] | str = ()
-    needs_types: bool = False  # that a tensor can be unsigned or Boolean
+    since_4_5: bool = (
+        False  # it has an unsigned or Boolean view, a mask, or a vector of fp8 that fills no word
+    )
     is_alone: bool = False  # in its compile
 
     @property

@@ -59,11 +59,9 @@ def _boolean_vector_claims() -> list[Claim]:
             (loading, "return [vector[i] for i in range(8)]"),
             (),
             as_returned([*stored]),
-            needs_types=True,
+            since_4_5=True,
         ),
-        Claim(
-            "Boolean-store", (loading, *storing), (), stored, bugs=bugs, depths=("host",), needs_types=True
-        ),
+        Claim("Boolean-store", (loading, *storing), (), stored, bugs=bugs, depths=("host",), since_4_5=True),
     ]
 
 
@@ -90,7 +88,7 @@ def type_claims(dtype: str) -> list[Claim]:
         bugs = [ExpectedBug(bug, r"got \(0 -?1\)")] if bug else []
         depths = ("host",) if bug else Claim.depths
         return Claim(
-            f"{dtype}-{name}", (*ones, *lines, reading), (), right, bugs=bugs, depths=depths, needs_types=True
+            f"{dtype}-{name}", (*ones, *lines, reading), (), right, bugs=bugs, depths=depths, since_4_5=True
         )
 
     claims = [

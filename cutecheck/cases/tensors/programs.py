@@ -88,6 +88,7 @@ class Program:
         # The DSL computes with these types only on a GPU, and some releases take a vector for computing.
         is_exotic = self.types[-1].startswith(("Float8", "TFloat")) and self.access in BY_VECTOR
         depths = ("compile", "run") if self.space == "smem" or is_exotic else Claim.depths
+        is_short = is_exotic and BITS[self.types[-1]] * self.view.offsets.size % 32 != 0
         breaks = is_exotic and self.access == "fill" and is_present(FILL_FAILS.name)
         return Claim(
             self.id,
@@ -97,7 +98,7 @@ class Program:
             BITS[self.types[-1]],
             depths=depths,
             bugs=[FILL_FAILS] if breaks else (),
-            needs_types="Boolean" in self.types,
+            since_4_5="Boolean" in self.types or self.access in ("load_if", "store_if") or is_short,
         )
 
     def may_meet_a_known_bug(self) -> bool:

@@ -61,7 +61,7 @@ def struct_claims() -> list[Claim]:
         ]
         right = as_returned((size, alignment, whole, [*(inner + x for x in offsets), last]))
         has_booleans = any(x.dtype == "Boolean" for x in members)
-        claims.append(Claim(short_name("struct", members), tuple(lines), (), right, needs_types=has_booleans))
+        claims.append(Claim(short_name("struct", members), tuple(lines), (), right, since_4_5=has_booleans))
     return claims
 
 

@@ -8,7 +8,7 @@ from cutecheck.cases.tensors.checks import ClaimsCase, OnHost, faults_on_host
 from cutecheck.cases.tensors.drawing import draw_program
 from cutecheck.cases.tensors.programs import BITS, Program
 from cutecheck.check.claim import Check
-from cutecheck.host.dsl import why_tensors_lose_types
+from cutecheck.host.dsl import why_tensors_lack_forms
 from cutecheck.hunt.choices import Choices
 from cutecheck.hunt.findings import RIGHT, UNTRIED, WRONG, Outcome
 from cutecheck.hunt.method import Method, wording_of
@@ -33,8 +33,8 @@ def _draw(choices: Choices, operation: str) -> ProgramCase:
 
 
 def _judge(cases: Sequence[ProgramCase]) -> list[Outcome]:
-    claims, why = [case.table()[0] for case in cases], why_tensors_lose_types()
-    tried = [claim for claim in claims if not (why and claim.needs_types)]
+    claims, why = [case.table()[0] for case in cases], why_tensors_lack_forms()
+    tried = [claim for claim in claims if not (why and claim.since_4_5)]
     faults = dict(zip(tried, faults_on_host(tried) if tried else (), strict=True))
     outcomes = {claim: Outcome(WRONG, fault) if fault else Outcome(RIGHT) for claim, fault in faults.items()}
     return [outcomes.get(claim, Outcome(UNTRIED, why)) for claim in claims]
