@@ -159,8 +159,9 @@ class OnGpu(ClaimsCheck):
     depth = "run"
 
     def faults(self, claims: Sequence[Claim], workbench: Workbench) -> Sequence[str | Broken]:
-        if claims[0].bugs and isinstance(tried := answers_apart(faults_in_ptx, claims)[0], Broken):
-            return [tried]  # here its compile may take the process with it
+        may_crash = any("SIG" in bug.symptom and is_present(bug.name) for bug in claims[0].bugs)
+        if may_crash and isinstance(tried := answers_apart(faults_in_ptx, claims)[0], Broken):
+            return [tried]
         rooms: dict[int, list[bytes]] = {}
 
         def fault(claim: Claim, probes: Probes, built: Built, place: int) -> str:
