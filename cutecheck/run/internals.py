@@ -3,7 +3,7 @@
 import argparse
 import contextlib
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -119,6 +119,25 @@ def has_workers(config: pytest.Config) -> bool:
 
 def is_shutting_down(config: pytest.Config) -> bool:
     return bool(_distributor(config).shuttingdown)
+
+
+def hear_every_collection(config: pytest.Config, hear: Callable[[Any], None]) -> None:
+    """xdist's own hook is silent while a run winds up, though the worker may hold a test by then."""
+    distributor = _distributor(config)
+    take_collection = distributor.worker_collectionfinish
+
+    def hear_and_take(node: Any, **details: object) -> None:
+        hear(node)
+        if node in distributor.sched.nodes:  # xdist breaks down at a worker that it dismissed as it started
+            take_collection(node=node, **details)
+
+    distributor.worker_collectionfinish = hear_and_take
+
+
+def take_tests_from(config: pytest.Config, node: Any) -> bool:
+    """From a dead worker that began none, or xdist would blame the first. Says whether it held any."""
+    scheduler = _distributor(config).sched
+    return node in scheduler.nodes and bool(scheduler.remove_node(node))
 
 
 def count_toward_maxfail(config: pytest.Config, report: pytest.TestReport) -> None:

@@ -51,8 +51,8 @@ class Crashes:
         if config.option.maxworkerrestart is None:
             config.option.maxworkerrestart = "1000000"
 
-    def pytest_xdist_node_collection_finished(self, node: Any) -> None:
-        self.collected.add(node.gateway.id)
+    def pytest_xdist_setupnodes(self) -> None:
+        internals.hear_every_collection(self.config, lambda node: self.collected.add(node.gateway.id))
 
     def pytest_testnodedown(self, node: Any, error: object) -> None:
         if not error or hasattr(node, "workeroutput"):
@@ -67,8 +67,10 @@ class Crashes:
             self.unclaimed[node.gateway.id] = death
             if self.config.option.dist in GROUPING_MODES:
                 self._keep_from_repeating(death)
-        elif internals.is_shutting_down(self.config):  # it was started for tests that others have run since
-            internals.replace_no_more_workers(self.config)
+            return
+        held_tests = internals.take_tests_from(self.config, node)
+        if internals.is_shutting_down(self.config) and not held_tests:
+            internals.replace_no_more_workers(self.config)  # others ran the tests that it was started for
         else:
             line = project_line(death.stderr, [self.config.rootpath])
             self.recorder.add_error(LoadError(death.test or "collection", death.cause, death.report, line))
