@@ -7,8 +7,8 @@ from functools import partial
 
 from cutecheck.cases.arithmetic.cells import Plan
 from cutecheck.cases.arithmetic.flaws import HOST
-from cutecheck.cases.language.program import is_present
 from cutecheck.check.case import Case
+from cutecheck.check.presence import is_present
 from cutecheck.check.script import Script, api_control
 from cutecheck.check.unlinked import may_not_link
 from cutecheck.standalone.cells import Given, cell_fault, evaluate_cells, run_on_host

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
-from cutecheck.cases.language.program import is_present
+from cutecheck.check.presence import is_present
 from cutecheck.host.release import release
 from cutecheck.oracle.scalars.edges import edges
 

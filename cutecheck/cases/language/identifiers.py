@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cutecheck.cases.language.program import EVERY_RELEASE, REFUSED, WRONG, Program, is_installed, jitted
+from cutecheck.cases.language.program import EVERY_RELEASE, REFUSED, WRONG, Program, jitted
 from cutecheck.check.claim import ExpectedBug
+from cutecheck.check.presence import is_installed
 
 GROUPS = {
     "plain": "x X x1 lambda_ match case " + "long" * 80,

@@ -4,15 +4,9 @@ import re
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
-
-from cutecheck.base.paths import LEDGER
 from cutecheck.check.claim import ExpectedBug
-from cutecheck.host.release import release
-from cutecheck.ledger.entries import read_entry
+from cutecheck.check.presence import is_installed, is_present
 from cutecheck.oracle.programs import Row
 
 # How each kind of fault begins.
@@ -35,15 +29,6 @@ class Program:
     @property
     def present_bugs(self) -> list[ExpectedBug]:
         return [bug for bug in self.bugs if is_present(bug.name)]
-
-
-def is_installed(releases: str) -> bool:
-    return Version(release().version).base_version in SpecifierSet(releases)
-
-
-@cache
-def is_present(bug: str) -> bool:
-    return read_entry(LEDGER / f"{bug}.py").affects(release().version, release().cuda)
 
 
 def jitted(parameters: str, *body: str) -> str:

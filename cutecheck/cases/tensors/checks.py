@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from cutecheck.base.errors import UnableError
-from cutecheck.cases.language.program import is_present
 from cutecheck.cases.tensors.claims import Claim
 from cutecheck.cases.tensors.scripts import claim_script
 from cutecheck.check.build import Built, build
@@ -15,6 +14,7 @@ from cutecheck.check.case import Case
 from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
 from cutecheck.check.host_code import NOT_KEPT, HostCode
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
+from cutecheck.check.presence import is_present
 from cutecheck.check.script import Script
 from cutecheck.check.unlinked import excused_if_unlinked
 from cutecheck.check.workbench import Workbench

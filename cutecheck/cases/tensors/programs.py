@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from cutecheck.cases.algebra.operations import as_source
-from cutecheck.cases.language.program import is_present
 from cutecheck.cases.tensors.claims import Claim, as_returned, short_name
 from cutecheck.check.claim import ExpectedBug
+from cutecheck.check.presence import is_present
 from cutecheck.oracle.algebra import IllegalError, Layout, leaves
 from cutecheck.oracle.layout_helpers import shaped_like
 from cutecheck.oracle.views import VIEWS, View, view_of

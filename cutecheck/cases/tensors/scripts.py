@@ -4,10 +4,10 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from cutecheck.cases.language.program import is_present
 from cutecheck.cases.tensors.claims import Claim
 from cutecheck.check.case import Case
 from cutecheck.check.kinds.values import gpu_control, launchable, standing_in
+from cutecheck.check.presence import is_present
 from cutecheck.check.script import COMPILE_CONTROL, Script, api_control, compile_only
 from cutecheck.check.unlinked import may_not_link
 from cutecheck.host.dsl import spelled_target

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cutecheck.cases.language.generated.scope import Scope, some_number
 from cutecheck.cases.language.generated.tree import Node
 from cutecheck.cases.language.generated.watching import can_convert, can_mix, watched_text
-from cutecheck.cases.language.program import is_installed, is_present
+from cutecheck.check.presence import is_installed, is_present
 from cutecheck.oracle.scalars.operators import COMPARISONS
 from cutecheck.oracle.scalars.types import BOOLEAN, FLOAT32, INT32, INT64, TYPES, Type, promoted
 

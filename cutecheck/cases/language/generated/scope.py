@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from cutecheck.cases.language.generated.tree import Node
-from cutecheck.cases.language.program import is_installed
+from cutecheck.check.presence import is_installed
 from cutecheck.oracle.scalars.types import BOOLEAN, FLOATS, INT32, INTEGERS, Number, Type
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from cutecheck.cases.language.generated.expressions import expression, masked, operand, operation, symbols_of
 from cutecheck.cases.language.generated.scope import CONTAINERS, Scope
 from cutecheck.cases.language.generated.tree import Node, block
-from cutecheck.cases.language.program import is_installed, is_present
 from cutecheck.cases.language.ranges import STEP
+from cutecheck.check.presence import is_installed, is_present
 from cutecheck.oracle.scalars.types import BOOLEAN, INT32, TYPES, Type
 
 SIMPLE = {"assign": 4, "update": 4, "swap": 0.7, "rebuild": 0.5, "store": 0.5}

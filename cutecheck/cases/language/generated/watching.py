@@ -10,7 +10,7 @@ from functools import reduce
 from typing import Any
 
 from cutecheck.cases.language import ranges
-from cutecheck.cases.language.program import is_present
+from cutecheck.check.presence import is_present
 from cutecheck.oracle.programs import namespace, typed_range
 from cutecheck.oracle.scalars import UndefinedError, as_numeric
 from cutecheck.oracle.scalars.types import FLOAT32, TYPES, Number, Type, promoted
