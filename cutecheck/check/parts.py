@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from cutecheck.check.claim import Part
 from cutecheck.check.mismatch import CheckError
+from cutecheck.check.unlinked import LINK_ERROR
 from cutecheck.host.isolate import describe_status
 from cutecheck.host.kept import KeptProcess
 
@@ -24,6 +25,11 @@ class Broken:
 
     message: str  # the exception as `Type: message`, or how the process died
     is_crash: bool = False
+
+    @property
+    def is_refusal(self) -> bool:
+        """Code that reached the linker was accepted."""
+        return not (self.is_crash or LINK_ERROR.search(self.message))
 
 
 def answers_by_halving(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from packaging.version import Version
 
+from cutecheck.check.claim import ExpectedBug
 from cutecheck.check.presence import is_present
 from cutecheck.host.release import release
 from cutecheck.oracle.scalars.edges import edges
@@ -24,6 +25,8 @@ ARRIVALS = {
 }
 # Until then these give a bare value of the compiler's, which has no sign.
 BARE_UNTIL = {r"cutlass\.select_\(.*": "4.9", r"a\.reduce\(.*, (0|\(1, 1\))\)": "4.9"}
+FLOAT_REMAINDER = ExpectedBug("float_remainder_in_kernel_refused", r"llvm\.frem")
+INTEGER_POWER = ExpectedBug("integer_power_in_kernel_fails", r"SIGSEGV|NVVM backend")
 
 
 def for_this_release(cell: "Cell") -> "Cell | None":
@@ -58,14 +61,13 @@ def fits_host(cell: "Cell") -> bool:
     return ("Int8", "BFloat16") not in steps and not (("Uint8", "BFloat16") in steps and is_before("4.7"))
 
 
-def bug_that_bars_a_kernel(cell: "Cell") -> str:
-    """Each such cell would cost a crash and a compile of its own, so the bug's script stands for them all."""
+def bug_that_bars_a_kernel(cell: "Cell") -> ExpectedBug | None:
     has_float = any(x.type.is_float for x in cell.arguments)
-    if has_float and "%" in cell.source and is_present("float_remainder_in_kernel_refused"):
-        return "float_remainder_in_kernel_refused"
-    if not has_float and re.search(r"\*\*|pow", cell.source) and is_present("integer_power_in_kernel_fails"):
-        return "integer_power_in_kernel_fails"
-    return ""
+    if has_float and "%" in cell.source and is_present(FLOAT_REMAINDER.name):
+        return FLOAT_REMAINDER
+    if not has_float and re.search(r"\*\*|pow", cell.source) and is_present(INTEGER_POWER.name):
+        return INTEGER_POWER
+    return None
 
 
 def is_before(version: str) -> bool:

@@ -1,11 +1,14 @@
 """A table of cells as a case. Each cell is a part of its check, on the host and in a kernel."""
 
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+import cutlass
+import cutlass.cute as cute
+from cutlass.cute.runtime import make_ptr
 
 from cutecheck.base.errors import UnableError
 from cutecheck.base.targets import parse_target
@@ -14,7 +17,7 @@ from cutecheck.cases.arithmetic.exporting import cells_script
 from cutecheck.cases.arithmetic.flaws import CRASHES, HOST
 from cutecheck.cases.arithmetic.limits import bug_that_bars_a_kernel, fits_host, for_this_release
 from cutecheck.check.case import Case
-from cutecheck.check.claim import Check, Evidence, NotTriedError, Part
+from cutecheck.check.claim import Check, Evidence, ExpectedBug, NotTriedError, Part
 from cutecheck.check.host_code import HostCode
 from cutecheck.check.parts import Broken, answers_apart, answers_by_halving
 from cutecheck.check.script import Script
@@ -26,6 +29,7 @@ from cutecheck.host.release import release
 from cutecheck.oracle.scalars.operators import Division
 from cutecheck.standalone.as_ptx import loaded_as_ptx
 from cutecheck.standalone.cells import evaluate_cells, run_in_kernel, run_on_host
+from kernels.arithmetic.expressions import Expressions
 
 CELLS_A_COMPILE = 200
 TENSOR_CELLS_A_KERNEL = 50  # the time of a kernel's compile grows faster than its length
@@ -74,7 +78,7 @@ class CellsCheck(Check):
 
     def cells(self) -> list[Cell]:
         cells = filter(None, map(for_this_release, self.case.cells()))
-        return [x for x in cells if (fits_host(x) if self.depth == "host" else not bug_that_bars_a_kernel(x))]
+        return [cell for cell in cells if self.depth != "host" or fits_host(cell)]
 
     def plan(self, cell: Cell) -> Plan:
         target = parse_target(machine().target_for(self.case.needs))
@@ -84,6 +88,9 @@ class CellsCheck(Check):
         cells = self.cells()
         if not cells:
             raise NotTriedError(f"DSL {release().version} has none of these operations")
+        return self.evidence(cells, workbench)
+
+    def evidence(self, cells: Sequence[Cell], workbench: Workbench) -> Evidence:
         shared = [cell for cell in cells if not cell.is_alone]
         is_long = self.depth == "run" and all(any(x.shape for x in cell.arguments) for cell in shared)
         size = TENSOR_CELLS_A_KERNEL if is_long else CELLS_A_COMPILE
@@ -103,15 +110,16 @@ class CellsCheck(Check):
         return [(x.judge(got), len(x.rows) * x.room) for x, got in zip(plans, answers, strict=True)]
 
     def unanswered(self, cell: Cell, broken: Broken) -> Part:
-        """A crash is never a refusal."""
         plan = self.plan(cell)
         may_crash = not cell.refusal and any(CRASHES.intersection(bugs) for bugs in plan.outcomes)
-        if broken.is_crash and not may_crash:
+        if not broken.is_refusal and not may_crash:
             return Part(cell.name, broken.message)
         return plan.judge(broken.message)
 
     def script(self, data: str | None) -> Script:
         cells = [cell for cell in self.cells() if data in (None, cell.name)]
+        if data is None and self.depth == "run":
+            cells = [cell for cell in cells if not bug_that_bars_a_kernel(cell)] or cells
         if not cells:
             raise UnableError(f"{self.case.id} has no cell {data!r}: its first is {self.cells()[0].name!r}")
         return cells_script(self.case, list(map(self.plan, cells)), self.runner(), is_whole=data is None)
@@ -142,10 +150,32 @@ class OnHost(CellsCheck):
 class InKernel(CellsCheck):
     depth = "run"
 
-    def attempt(self, workbench: Workbench) -> Evidence:
-        barred = Counter(filter(None, map(bug_that_bars_a_kernel, self.case.cells())))
-        notes = [f"{count} cells are left out, for the known bug {bug}" for bug, count in barred.items()]
-        return replace(super().attempt(workbench), notes=notes)
+    def evidence(self, cells: Sequence[Cell], workbench: Workbench) -> Evidence:
+        """Each barred cell would cost a compile of its own, so the first that breaks stands for them all."""
+        notes, parts = [], []
+        for bug in dict.fromkeys(filter(None, map(bug_that_bars_a_kernel, cells))):
+            barred = [cell for cell in cells if bug_that_bars_a_kernel(cell) == bug]
+            if part := self.first_broken(barred, bug):
+                parts.append(part)
+                notes.append(f"{len(barred)} cells are left out, for the known bug {bug.name}")
+                cells = [cell for cell in cells if bug_that_bars_a_kernel(cell) != bug]
+        rest = super().evidence(cells, workbench)
+        return Evidence(rest.compared, notes, [*parts, *rest.parts])
+
+    def first_broken(self, cells: Sequence[Cell], bug: ExpectedBug) -> Part | None:
+        for cell in cells:
+            [answer] = answers_apart(self.only_compiled, [cell])
+            if isinstance(answer, Broken):
+                return Part(cell.name, answer.message, [bug])
+        return None
+
+    def only_compiled(self, cells: Sequence[Cell]) -> list[bool]:
+        def compile_only(kernel: Expressions, _: bytearray) -> None:
+            pointer = make_ptr(cutlass.Int8, 0, cute.AddressSpace.gmem, assumed_align=16)
+            cute.compile(kernel, pointer, 1, options=self.runner().keywords["options"])
+
+        evaluate_cells([(x.cell.source, x.operands, x.room) for x in map(self.plan, cells)], compile_only)
+        return [True] * len(cells)
 
     def runner(self) -> "partial[None]":
         options = f"--gpu-arch {spelled_target(machine().target_for(self.case.needs))} {self.case.options}"

@@ -184,4 +184,4 @@ def _fault(claim: Claim, room: bytes) -> str:
 def _settled(claim: Claim, fault: str | Broken) -> str:
     if not isinstance(fault, Broken):
         return fault
-    return "" if claim.may_refuse and not fault.is_crash else fault.message
+    return "" if claim.may_refuse and fault.is_refusal else fault.message

@@ -10,6 +10,7 @@ from support.exported import run_script
 from cutecheck.base.errors import UnableError
 from cutecheck.base.paths import LEDGER
 from cutecheck.cases.arithmetic import limits
+from cutecheck.cases.arithmetic import table as checks
 from cutecheck.cases.arithmetic.casts import NARROW_CASES
 from cutecheck.cases.arithmetic.cells import Argument, Cell, Plan
 from cutecheck.cases.arithmetic.flaws import CAUSES, HOST
@@ -17,6 +18,7 @@ from cutecheck.cases.arithmetic.operators import FORMS, OPERATOR_TABLES
 from cutecheck.cases.arithmetic.rounding import RoundingCheck
 from cutecheck.cases.arithmetic.sweeps import SweepCheck
 from cutecheck.cases.arithmetic.table import InKernel, OnHost
+from cutecheck.check.claim import Part
 from cutecheck.check.mismatch import CheckError
 from cutecheck.check.parts import Broken, settle
 from cutecheck.export import script_for
@@ -110,6 +112,40 @@ def test_a_crash_is_excused_only_where_it_is_modelled(monkeypatch, version, lane
     part = OnHost(OPERATOR_TABLES[0]).unanswered(cell, crash)
     with contextlib.nullcontext() if is_excused else pytest.raises(CheckError, match=death):
         assert "host_vector_to_float16_aborts" in settle([part], lambda _: True)
+
+
+@pytest.mark.parametrize("refusal", ["allowed", "required"])
+def test_code_that_cannot_be_linked_was_not_refused(refusal):
+    check, cell = OnHost(OPERATOR_TABLES[0]), Cell("-a", (Argument("Int32"),), refusal=refusal)
+    assert not check.unanswered(cell, Broken("TypeError: bad operand")).fault
+    assert "__x" in check.unanswered(cell, Broken("JIT session error: Symbols not found: [ __x ]")).fault
+
+
+@pytest.mark.parametrize(
+    ("death", "launched", "met"),
+    [("SIGSEGV", ["a + b"], ["integer_power_in_kernel_fails"]), ("SIGABRT", ["a + b"], None), ("", None, [])],
+)
+def test_cells_are_left_out_of_a_kernel_only_for_a_bug_that_shows(monkeypatch, death, launched, met):
+    sources = ["a ** 2", "a + b", "a ** b", "pow(a, b)"]
+    cells = [Cell(source, (Argument("Int32"), Argument("Int32"))) for source in sources]
+    crash = Broken(f"the process ended with {death}", is_crash=True)
+    monkeypatch.setattr(limits, "is_present", lambda _: True)
+    monkeypatch.setattr(
+        checks, "answers_apart", lambda _, some: [crash if death and some == [cells[2]] else True]
+    )
+    monkeypatch.setattr(InKernel, "answers", lambda _, some, __: [(Part(x.source), 1) for x in some])
+    evidence = InKernel(checks.Table(None, "powers", "**", lambda: cells)).attempt(None)
+    assert [part.name for part in evidence.parts if not part.fault] == (launched or sources)
+    assert evidence.notes == ["3 cells are left out, for the known bug integer_power_in_kernel_fails"] * bool(
+        death
+    )
+    with pytest.raises(CheckError, match=death) if met is None else contextlib.nullcontext():
+        assert settle(evidence.parts, lambda _: True) == met
+
+
+def test_a_kernels_cells_can_be_compiled_with_no_launch():
+    cell = Cell("a ** b", (Argument("Float32"), Argument("Float32")))
+    assert InKernel(OPERATOR_TABLES[0]).first_broken([cell], limits.INTEGER_POWER) is None
 
 
 def test_every_model_has_its_script():
