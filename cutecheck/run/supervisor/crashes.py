@@ -67,6 +67,8 @@ class Crashes:
             self.unclaimed[node.gateway.id] = death
             if self.config.option.dist in GROUPING_MODES:
                 self._keep_from_repeating(death)
+            if not death.test and internals.is_shutting_down(self.config):
+                internals.replace_no_more_workers(self.config)  # each might die as it finishes
             return
         held_tests = internals.take_tests_from(self.config, node)
         if internals.is_shutting_down(self.config) and not held_tests:

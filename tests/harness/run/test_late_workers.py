@@ -41,7 +41,7 @@ DISMISSED = """
 from steps import *
 
 reach(f"{WORKER} starts")
-wait_for({"gw4": "gw3 ends", "gw5": "gw4 ends"}.get(WORKER, "."))
+wait_for({"gw3": "gw4 starts", "gw4": "gw3 ends", "gw5": "gw4 ends"}.get(WORKER, "."))
 
 def pytest_collection_modifyitems():
     reach(f"{WORKER} collects")
@@ -83,3 +83,18 @@ def test_a_dismissed_worker_does_not_break_a_run_that_a_crash_reopened(tmp_path)
     finished = project.run("-n3", "--dist=loadfile", ".")
     assert finished.outcomes == {f"test_{x}": "failed" for x in bodies}, str(finished)
     assert finished.status == 1 and finished.results.complete and "INTERNALERROR" not in str(finished)
+
+
+def test_workers_that_all_die_as_they_finish_are_not_replaced_without_end(tmp_path):
+    """The eighth and later ones live, so that the run ends either way."""
+    conftest = """
+        from steps import *
+
+        def pytest_sessionfinish():
+            if WORKER and int(WORKER[2:]) < 7:
+                abort("as it finishes")
+    """
+    files = {"steps.py": STEPS, "conftest.py": conftest, "test_it.py": "def test_it(): pass"}
+    finished = Project(tmp_path, files).run("-n1", "test_it.py")
+    assert finished.outcomes == {"test_it": "passed", "exit": "failed"}, str(finished)
+    assert finished.status == 1 and "gw2" not in finished.stdout, str(finished)
