@@ -9,7 +9,7 @@ from cutecheck.check.claim import ExpectedBug, Part
 from cutecheck.host.dsl_machine_code import processor
 
 # Before 4.6 the routine's name is only printed.
-LINK_ERROR = re.compile(r"Symbols not found|RuntimeError: Unknown function")
+LINK_ERROR = re.compile(r"Symbols not found|Unknown function")
 UNLINKED = ExpectedBug(
     "host_rounding_routine_missing", r"not found: \[ __truncsfbf2 \]|RuntimeError: Unknown function"
 )

@@ -9,7 +9,7 @@ from cutecheck.check.case import Case
 from cutecheck.check.kinds.values import gpu_control, launchable, standing_in
 from cutecheck.check.presence import is_present
 from cutecheck.check.script import COMPILE_CONTROL, Script, api_control, compile_only
-from cutecheck.check.unlinked import may_not_link
+from cutecheck.check.unlinked import LINK_ERROR, may_not_link
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
 from cutecheck.standalone.accesses import probe_ptx_fault
@@ -77,8 +77,11 @@ def claim_script(case: Case, depth: str, claims: Sequence[Claim]) -> Script:
         subject=[
             "for probe, may_refuse, *right in CLAIMS:",
             f"    probes, fault = Probes((probe,), fenced={depth != 'host'}{apart}), ''",
-            "    with contextlib.suppress(*[Exception] * may_refuse):",
+            "    try:",
             f"        fault = {JUDGING[depth].format(running=running, function=function)}",
+            "    except Exception as error:",
+            f"        if not may_refuse or re.search({LINK_ERROR.pattern!r}, str(error)):",
+            "            raise",
             "    if fault:",
             "        fault = f'{probe.tried.__name__}: {fault}'",
             "        break",

@@ -1,5 +1,7 @@
 """The tensors' checks: that each kind's script tells a fault from the real DSL, and how they compare."""
 
+from dataclasses import replace
+
 import pytest
 from support.exported import run_script
 
@@ -79,3 +81,16 @@ def test_accesses_are_read_with_their_space_their_width_and_their_guard():
 def test_a_chain_of_views_has_the_offsets_that_one_works_out_by_hand():
     steps = ("local_tile", (2, 3), (1, 1)), ("local_partition", Layout((2, 1), (1, 2)), 1)
     assert Program("Int8", Layout((4, 6), (10, 1)), steps).view.offsets.tolist() == [[33, 34, 35]]
+
+
+@pytest.mark.host
+@pytest.mark.parametrize(("error", "status"), [("no such layout", 0), ("Symbols not found: [ __x ]", 1)])
+def test_a_script_does_not_take_a_link_error_for_a_refusal(tmp_path, error, status):
+    case = claims_case(
+        "refusable", "tensor copies", lambda: [replace(predicated_claims()[0], may_refuse=True)]
+    )
+    fault = (
+        f"import cutlass.cute as cute\ndef copy(*_, **__): raise RuntimeError({error!r})\ncute.copy = copy"
+    )
+    ending = run_script(script_for(OnHost(case), None), tmp_path, fault)
+    assert ending.status == status, ending
