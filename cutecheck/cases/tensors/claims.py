@@ -29,9 +29,8 @@ class Claim:
     bugs: Sequence[ExpectedBug] = ()
     # Its loads and stores in the PTX, or what it returns there as constants.
     in_ptx: tuple[str, ...] | str = ()
-    since_4_5: bool = (
-        False  # it has an unsigned or Boolean view, a mask, or a vector of fp8 that fills no word
-    )
+    # It has an unsigned or Boolean view, a mask, or a vector of fp8 that fills no word.
+    since_4_5: bool = False
     is_alone: bool = False  # in its compile
 
     @property
