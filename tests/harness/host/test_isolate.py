@@ -71,6 +71,16 @@ from cuda.bindings import driver
 TARGET, IMPORTED_BY = os.environ.get("CUTE_DSL_ARCH"), os.getpid()
 with contextlib.suppress(RuntimeError):
     driver.cuInit(0)
+import torch
+torch.is_available()
+"""
+# Torch has its own way to the driver.
+TORCH = """
+import os
+from cuda.bindings import driver
+def is_available():
+    if os.environ.get("PYTORCH_NVML_BASED_CUDA_CHECK") != "1":
+        driver.STARTED_BY.append(os.getpid())
 """
 CALLER = """
 import os, types
@@ -91,7 +101,7 @@ if __name__ == "__main__":
 def test_a_release_whose_import_starts_cuda_leaves_that_to_the_fork(tmp_path):
     driver = "import os\nSTARTED_BY = []\ndef cuInit(flags): STARTED_BY.append(os.getpid())"
     packages = dict.fromkeys(["cutlass/__init__.py", "cuda/__init__.py", "cuda/bindings/__init__.py"], "")
-    modules = {"cutlass/cute.py": EAGER_DSL, "cuda/bindings/driver.py": driver, "torch.py": ""}
+    modules = {"cutlass/cute.py": EAGER_DSL, "cuda/bindings/driver.py": driver, "torch.py": TORCH}
     for name, text in (packages | modules | {"caller.py": CALLER}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
