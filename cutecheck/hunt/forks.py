@@ -124,5 +124,7 @@ def _judge_batch(method: Method, cases: list[Any]) -> list[Outcome] | Outcome:
 def _death(status: int, output: str, method: Method) -> Outcome:
     if status == -signal.SIGALRM:
         return Outcome(HANG, f"no answer in {method.seconds_to_hang} s")
+    if status == -signal.SIGPROF:  # a program's own limit of CPU time
+        return Outcome(HANG, "a loop never ends")
     last_words = " ".join(output.split())[-400:]
     return Outcome(CRASH, describe_status(status) + (f": {last_words}" if last_words else ""))

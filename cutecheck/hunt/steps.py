@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from cutecheck.base.errors import UnableError
-from cutecheck.host.isolate import call_isolated, tethered
+from cutecheck.host.isolate import call_isolated, describe_status, tethered
 
 PATIENCE = 300  # seconds; a step ends itself long before
 
@@ -17,7 +17,8 @@ PATIENCE = 300  # seconds; a step ends itself long before
 def step_alone(name: str, *arguments: Any) -> Any:
     """In a process of its own, which it may spoil."""
     ending = call_isolated(_attempt, name, arguments, timeout=PATIENCE)
-    return _value(ending.value or (None, f"the hunt's step `{name}` gave no answer: {ending.fault}"))
+    cause = ending.fault or describe_status(ending.status)
+    return _value(ending.value or (None, f"the hunt's step `{name}` gave no answer: {cause}"))
 
 
 @contextlib.contextmanager

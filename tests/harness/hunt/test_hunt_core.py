@@ -1,6 +1,7 @@
 """The hunt's order of cases, its forks, its shrinker, and how it tells findings apart."""
 
 import os
+import signal
 import time
 from collections import Counter
 from dataclasses import dataclass
@@ -89,6 +90,7 @@ def test_a_drawn_pipeline_compiles():
         (lambda: (os.write(2, b"last words"), os.abort()), Outcome("crash", "SIGABRT: last words"), 5),
         (lambda: os._exit(0), Outcome("crash", "exit status 0"), 4),
         (lambda: time.sleep(60), Outcome("hang", "no answer in 1 s"), 1),
+        (lambda: signal.raise_signal(signal.SIGPROF), Outcome("hang", "a loop never ends"), 5),
         (refuse, Outcome("refused", "ValueError: not today"), 5),
     ],
 )
