@@ -1,17 +1,20 @@
 """A launch's grid, block, cluster, shared memory, stream and arguments, as CUDA and the kernel get them."""
 
+import operator
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from cutecheck.cases.calling.routes import on_routes
+from cutecheck.cases.calling.routes import bug_that_gives, on_routes
 from cutecheck.check.kinds.questions import GpuQuestions, HostQuestions, Question, QuestionCase
+from cutecheck.check.presence import is_installed
 from cutecheck.host.dsl import spelled_target
 from cutecheck.host.gpu import machine
 from cutecheck.standalone.calling.launches import launch_requested, launch_seen
 
 Launches = dict[str, dict[str, Any]]
 BLOCKS, LARGE, STREAM = 6, -(2**62) - 5, 0x7F12_3456_789A
+BLOCK_LIMITS, GRID_LIMITS = (1024, 1024, 64), (2**31 - 1, 65_535, 65_535)  # the PTX manual's %ntid, %nctaid
 MOST_SHARED = 99 * 1024  # on every supported card
 SHAPES: Launches = {  # None is an extent that comes at run time
     "three-axes": {"grid": (2, 3, 5), "block": (8, 4, 2)},
@@ -54,7 +57,10 @@ def seen_questions(launches: Launches, route: str) -> Iterator[Question]:
     for name, options in launches.items():
         shape = [*whole_shape(options, "grid"), *whole_shape(options, "block")]
         report = [*shape, -3, 9, LARGE, shared_bytes(options)]
-        yield Question(name, (route, options, BLOCKS, LARGE), (report, False, report))
+        # Only from 4.8 does the bug reach this kernel, which then does nothing.
+        is_largest = any(map(operator.eq, options["block"], BLOCK_LIMITS)) and is_installed(">=4.8")
+        bugs = [bug_that_gives("largest_extent_ruled_out", ([0] * 10, False, [0] * 10))] * is_largest
+        yield Question(name, (route, options, BLOCKS, LARGE), (report, False, report), bugs=bugs)
 
 
 def requested(name: str, launches: Launches, card: str, **options: Any) -> QuestionCase:

@@ -39,13 +39,16 @@ def is_fit(bounds: tuple[Bound, Bound, Bound], triple: Triple) -> bool:
     common = _common(*bounds)
     variable = [number for number, bound in zip(triple, bounds, strict=True) if isinstance(bound, Type)]
     numbers = [*variable, *range(*triple)[:1], *range(*triple)[-1:]]
-    if not all(map(_admits, bounds, triple)) or not all(_admits(common, number) for number in numbers):
-        return False
+    is_kept = all(map(_admits, bounds, triple)) and all(_admits(common, number) for number in numbers)
+    return is_kept and ends_soon(bounds, triple)
+
+
+def ends_soon(bounds: tuple[Bound, Bound, Bound], triple: Triple) -> bool:
     start, stop, step = (
         TYPES[f"Int{_type(x).width}"].convert(n) for x, n in zip(bounds, triple, strict=True)
     )
     low, high = (start, stop) if step > 0 else (stop, start)  # as the DSL takes them
-    overflows = low < high and high + (low - high) % abs(step) >= 2 ** (common.width - 1)
+    overflows = low < high and high + (low - high) % abs(step) >= 2 ** (_common(*bounds).width - 1)
     return not overflows and high - low < 2**17
 
 

@@ -6,6 +6,7 @@ import pytest
 from support.exported import run_script
 
 from cutecheck.base.errors import UnableError
+from cutecheck.cases.tensors import drawing
 from cutecheck.cases.tensors.checks import InPtx, OnGpu, OnHost, claims_case
 from cutecheck.cases.tensors.programs import Program
 from cutecheck.cases.tensors.ragged import RAGGED_CASES, AccessKinds
@@ -94,3 +95,13 @@ def test_a_script_does_not_take_a_link_error_for_a_refusal(tmp_path, error, stat
     )
     ending = run_script(script_for(OnHost(case), None), tmp_path, fault)
     assert ending.status == status, ending
+
+
+def test_only_a_view_that_meets_the_bug_of_rows_leaves_the_registers(monkeypatch):
+    names = {}
+    for is_present in (False, True):
+        monkeypatch.setattr(drawing, "is_present", lambda bug, answer=is_present: answer)
+        names[is_present] = [claim.name for claim in drawing.seeded_claims("flat_divide", 0, 16)]
+    changed = [pair for pair in zip(*names.values(), strict=True) if len(set(pair)) == 2]
+    rest = "(3,3):(?9L,1)-flat_divide((3,3))-store_if"
+    assert changed == [(f"Float64-rmem-{rest}", f"Float64-{rest}")]

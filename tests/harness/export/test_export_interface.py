@@ -3,6 +3,7 @@
 import pytest
 from support.exported import run_script
 
+from cutecheck.cases.assumptions import ASSUMPTION_CASES
 from cutecheck.cases.calling.compiling import COMPILE_CASES
 from cutecheck.cases.calling.launches import SEEN_CASES
 from cutecheck.cases.calling.views import VIEW_CASES
@@ -36,6 +37,12 @@ FAULTS = {
         "assertions",
         "import cutlass.cute.testing as testing; testing.assert_ = lambda _: None",
         "assertions: got",
+    ),
+    "assuming": (
+        check_of(ASSUMPTION_CASES, "limits"),
+        "lane_idx",
+        "import cutlass.cute as cute; real = cute.arch.lane_idx; cute.arch.lane_idx = lambda: real() & 15",
+        "31 is False",
     ),
     "host": (
         check_of(VIEW_CASES, "views-compiled"),

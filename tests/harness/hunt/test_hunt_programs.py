@@ -6,10 +6,11 @@ from itertools import islice
 import pytest
 
 from cutecheck.base.paths import LEDGER
-from cutecheck.cases.language.generated import expressions, statements, watching
-from cutecheck.cases.language.generated.drafting import draft
+from cutecheck.cases.language.generated import expressions, statements, untaken, watching
+from cutecheck.cases.language.generated.drafting import draft, states_after
 from cutecheck.cases.language.generated.scope import POLICIES
 from cutecheck.cases.language.generated.shrinking import simpler_drafts
+from cutecheck.cases.language.generated.tree import Draft, Node, block
 from cutecheck.export import script_for
 from cutecheck.host.dsl import why_host_code_cannot_run
 from cutecheck.hunt.findings import RIGHT, WRONG
@@ -63,6 +64,30 @@ def test_only_the_order_of_targets_and_the_one_negation_that_meet_a_bug_are_avoi
     assert eval(negated.replace("<0>", "Int32(-32768)"), names) == 32768
     with pytest.raises(UndefinedError):
         eval(negated.replace("<0>", "Int16(-32768)"), names)
+
+
+WRAPS = "for i in watched_range(m, m + 3, -1):\n    pass"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_avoided"),
+    [
+        ("if m < 0:\n    <0>", True),
+        ("if m < 0:\n    pass\nelif m > 0:\n    pass\nelse:\n    <0>", True),
+        ("if m < 0:\n    items[0] = m\n    m = Int32(0)\n    <0>", False),
+        ("if m < 0:\n    m //= 0\n    <0>", False),
+        ("if cutlass.const_expr(False):\n    <0>", False),
+    ],
+)
+def test_a_long_loop_is_avoided_in_a_branch_that_is_not_taken(text, is_avoided, monkeypatch):
+    statement = Node("if", text, (Node("for_between", WRAPS),))
+    start = Draft((), (("m", "Int32"),), (("items", "items = [7]"),), block(), (), ((2**31 - 1,),))
+    monkeypatch.setattr(untaken, "is_present", lambda bug: False)
+    assert states_after(start, [statement])
+    monkeypatch.setattr(untaken, "is_present", lambda bug: True)
+    with pytest.raises(UndefinedError) if is_avoided else contextlib.nullcontext():
+        [state] = states_after(start, [statement])
+        assert (state["m"], state["items"]) == (2**31 - 1, [7])
 
 
 def test_abs_avoids_only_the_lowest_int32(monkeypatch):

@@ -9,6 +9,7 @@ from typing import Any
 from cutecheck.cases.language.generated.scope import DEFINITIONS, POLICIES, ROWS, new_scope, some_number
 from cutecheck.cases.language.generated.statements import statement
 from cutecheck.cases.language.generated.tree import WORD, Draft, Node, block
+from cutecheck.cases.language.generated.untaken import try_arm, with_arms_tried
 from cutecheck.cases.language.generated.watching import has_known_form, watching_namespace
 from cutecheck.cases.language.program import Program
 from cutecheck.oracle.scalars import CLASSES, UndefinedError
@@ -31,7 +32,7 @@ def draft(policy: str, seed: int) -> Draft:
         if (own := len(list(drawn.walk()))) > NODES or has_known_form(drawn.source()):
             continue
         try:
-            _run(drawn.source(watched=True), states)
+            _run(with_arms_tried(drawn), states)
         except UndefinedError:
             states = states_after(empty, kept)
             continue
@@ -53,7 +54,7 @@ def states_after(start: Draft, statements: Sequence[Node]) -> list[dict[str, Any
         for row in start.rows
     ]
     declarations = [source for _, source in start.declarations]
-    _run("\n".join([*declarations, block(*statements).source(watched=True)]), states)
+    _run("\n".join([*declarations, *map(with_arms_tried, statements)]), states)
     return states
 
 
@@ -63,7 +64,8 @@ def sample(policy: str, count: int) -> Iterator[Program]:
 
 @cache
 def _definitions(definitions: tuple[tuple[str, str], ...]) -> dict[str, Any]:
-    _run("\n".join(source for _, source in definitions), [names := watching_namespace()])
+    names = watching_namespace() | {"try_arm": try_arm}
+    _run("\n".join(source for _, source in definitions), [names])
     return names
 
 

@@ -4,7 +4,7 @@ A trigger is avoided only on the releases that have its bug, and as narrowly as 
 """
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -52,6 +52,13 @@ def has_known_form(source: str) -> bool:
     return any(form(node) for node in ast.walk(ast.parse(source)) for form in forms)
 
 
+def bounds_and_triple(arguments: Sequence[Any]) -> tuple[Any, ranges.Triple]:
+    """Of a call of `range`."""
+    start, stop, step = [*(0,) * (len(arguments) == 1), *arguments, 1][:3]
+    bounds = tuple(getattr(bound, "scalar_type", bound) for bound in (start, stop, step))
+    return bounds, (int(start), int(stop), int(step))
+
+
 def _watched(kind: str, function: Callable[..., Any], *arguments: Any) -> Any:
     result, operands = function(*arguments), [as_numeric(argument) for argument in arguments]
     common = result.scalar_type if kind == "convert" else reduce(promoted, (x.scalar_type for x in operands))
@@ -96,9 +103,7 @@ def _is_exact(kind: str, x: Number, y: Number, result: Number) -> bool:
 
 
 def _watched_range(*arguments: Any) -> Any:
-    start, stop, step = [*(0,) * (len(arguments) == 1), *arguments, 1][:3]
-    bounds: Any = tuple(getattr(bound, "scalar_type", bound) for bound in (start, stop, step))
-    triple = int(start), int(stop), int(step)
+    bounds, triple = bounds_and_triple(arguments)
     if abs(triple[1] - triple[0]) > MOST_TRIPS or not ranges.is_fit(bounds, triple):
         raise UndefinedError(f"range{triple} is long, or its bounds wrapped")
     if (bug := ranges.bug_met(bounds, triple)) and is_present(bug.name):
