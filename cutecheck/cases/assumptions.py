@@ -36,6 +36,7 @@ CLUSTER_LIMITS = {
 }
 MARK = 1_234_567  # it finds a loop in the PTX
 STEP = f"x = x * x + {MARK}"  # no formula can stand in for a loop of these
+# The bounds are constants: a loop's own test for no trips would pass for the region's branch.
 LONG_LOOPS = {
     "for": f"for i in range(2**30):\n    {STEP}",
     "down": f"for i in range(2**30, 0, -1):\n    {STEP}",
@@ -58,12 +59,13 @@ def _target(needs: str = "sm_80") -> str:
 
 def limit_questions(limits: dict[str, tuple[int, ...]], needs: str) -> Iterator[Question]:
     """An index or an extent can have either end of its range, so no comparison with one is a constant."""
+    has_cluster = needs == "sm_90"
     for name, extents in limits.items():
         least = int("idx" not in name)
         ends = [(axis, end) for axis, extent in enumerate(extents) for end in (least, least + extent - 1)]
         lost = [f"[{axis}] == {extent} is False" for axis, extent in enumerate(extents)]
         bugs = [bug_that_gives("largest_extent_ruled_out", lost)] * (name in ("block_dim", "grid_dim"))
-        yield Question(name, (_target(needs), name, ends, limits is CLUSTER_LIMITS), [], bugs=bugs)
+        yield Question(name, (_target(needs), name, ends, has_cluster), [], bugs=bugs)
 
 
 def loop_questions() -> Iterator[Question]:
@@ -72,8 +74,8 @@ def loop_questions() -> Iterator[Question]:
     for outer, inner in dict.fromkeys(pairs):
         body = region(outer, LONG_LOOPS[inner], other="x += 1")
         source = jitted("x: Int64", "n = Int32(x)", body, "return [x]")
-        is_moved = outer in ("if", "else", "elif") and inner != "while"
-        bugs = [bug_that_gives("loop_in_untaken_branch_runs", False)] * is_moved
+        is_hoisted = outer in ("if", "else", "elif") and inner != "while"
+        bugs = [bug_that_gives("loop_in_untaken_branch_runs", False)] * is_hoisted
         yield Question(f"{inner}-in-{outer}", (_target(), source, MARK), True, bugs=bugs)
 
 

@@ -13,3 +13,5 @@ with (
     mock.patch.dict(os.environ, PYTORCH_NVML_BASED_CUDA_CHECK="1"),
 ):
     importlib.import_module("cutlass.cute")
+    settings = {name: value for name, value in os.environ.items() if name.startswith("CUTE_DSL_")}
+os.environ.update(settings)  # the import writes some, which the patch has just undone

@@ -36,7 +36,7 @@ def draw_program(pick: Pick, last_step: str) -> Program:
     if access not in ("address", "coordinates"):
         writes = access == "fill" or pick((False, False, True))
         program = replace(program, writes=writes, space=pick(("gmem", "gmem", "generic", "rmem")))
-    if program.loads_rows_of_registers() and is_present("register_rows_loaded_as_aligned"):
+    if program.has_vector_of_strided_registers() and is_present("register_rows_loaded_as_aligned"):
         program = replace(program, space="gmem")  # which leaves the later draws as they are on other releases
     if program.may_meet_a_known_bug():
         raise IllegalError("it may meet a known bug")

@@ -109,8 +109,8 @@ class Program:
         picks_its_width = self.space == "rmem" and self.access in ("autovec_copy", "fragment")
         return picks_its_width and bool(steps & MOVE_THE_START)
 
-    def loads_rows_of_registers(self) -> bool:
-        """As one vector, and a run-time Int64 apart."""
+    def has_vector_of_strided_registers(self) -> bool:
+        """Whether a view of registers with a run-time Int64 stride is used as one vector."""
         is_wide = any(isinstance(x, RunTime) and x.width == 64 for _, x in self.layout.flat)
         return is_wide and self.space == "rmem" and self.access in BY_VECTOR
 

@@ -71,6 +71,7 @@ from cuda.bindings import driver
 TARGET, IMPORTED_BY = os.environ.get("CUTE_DSL_ARCH"), os.getpid()
 with contextlib.suppress(RuntimeError):
     driver.cuInit(0)
+os.environ["CUTE_DSL_LIBS"] = "runtime.so"
 import torch
 torch.is_available()
 """
@@ -90,6 +91,7 @@ def in_the_fork():
     from cuda.bindings import driver
     from cutlass import cute
     driver.cuInit(0)
+    assert os.environ["CUTE_DSL_LIBS"] and "PYTORCH_NVML_BASED_CUDA_CHECK" not in os.environ
     return cute.TARGET, cute.IMPORTED_BY == os.getppid(), driver.STARTED_BY == [os.getpid()]
 
 if __name__ == "__main__":

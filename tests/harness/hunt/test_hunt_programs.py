@@ -76,11 +76,12 @@ WRAPS = "for i in watched_range(m, m + 3, -1):\n    pass"
         ("if m < 0:\n    pass\nelif m > 0:\n    pass\nelse:\n    <0>", True),
         ("if m < 0:\n    items[0] = m\n    m = Int32(0)\n    <0>", False),
         ("if m < 0:\n    m //= 0\n    <0>", False),
+        ("if m < 0:\n    for i in watched_range(Uint64(1), Uint64(2**64 - 2)): pass", True),
         ("if cutlass.const_expr(False):\n    <0>", False),
     ],
 )
 def test_a_long_loop_is_avoided_in_a_branch_that_is_not_taken(text, is_avoided, monkeypatch):
-    statement = Node("if", text, (Node("for_between", WRAPS),))
+    statement = Node("if", text, (Node("for", WRAPS),))
     start = Draft((), (("m", "Int32"),), (("items", "items = [7]"),), block(), (), ((2**31 - 1,),))
     monkeypatch.setattr(untaken, "is_present", lambda bug: False)
     assert states_after(start, [statement])

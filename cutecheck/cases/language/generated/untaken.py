@@ -2,13 +2,15 @@
 
 import ast
 import copy
+from functools import lru_cache
+from types import CodeType
 from typing import Any
 
 from cutecheck.cases.language.generated.tree import Node
 from cutecheck.cases.language.generated.watching import bounds_and_triple
 from cutecheck.cases.language.ranges import ends_soon
 from cutecheck.check.presence import is_present
-from cutecheck.oracle.programs import typed_range
+from cutecheck.oracle.programs import MOST_TRIPS, typed_range
 from cutecheck.oracle.scalars import UndefinedError
 
 BUG = "loop_in_untaken_branch_runs"
@@ -21,15 +23,17 @@ class LongLoopError(UndefinedError):
 def with_arms_tried(statement: Node) -> str:
     """Its watched text, which before each `if` also calls `try_arm` for every arm that has a loop."""
     source = statement.source(watched=True)
-    may_be_long = any(node.kind == "for_between" for node in statement.walk())
-    if not (may_be_long and is_present(BUG)):
+    if "if " not in source or "watched_range" not in source or not is_present(BUG):
         return source
     return ast.unparse(_ArmTrier().visit(ast.parse(source)))
 
 
 def try_arm(source: str, names: dict[str, Any]) -> None:
-    """On a copy of the variables. Its results are dropped, so only the length of its loops counts."""
-    code = compile(source, "an arm", "exec")
+    """On a copy of the variables. Its results are dropped, so only the length of its loops counts.
+
+    It stops at what is undefined, such as a division by 0, and so misses a loop after that.
+    """
+    code = _compiled(source)
     own = names | copy.deepcopy({name: names[name] for name in code.co_names if name in names})
     own |= {"watched": lambda _, function, *operands: function(*operands), "watched_range": _short_range}
     try:
@@ -39,9 +43,14 @@ def try_arm(source: str, names: dict[str, Any]) -> None:
             raise
 
 
+@lru_cache
+def _compiled(source: str) -> CodeType:
+    return compile(source, "an arm", "exec")
+
+
 def _short_range(*arguments: Any) -> Any:
     bounds, triple = bounds_and_triple(arguments)
-    if not ends_soon(bounds, triple):
+    if range(*triple)[MOST_TRIPS:] or not ends_soon(bounds, triple):
         raise LongLoopError(f"range{triple} meets {BUG}")
     return typed_range(*arguments)
 
