@@ -36,6 +36,6 @@ reach: .venv
 
 .venv/installed: pyproject.toml
 	test -x $(VENV) || $(PYTHON) -m venv .venv
-	$(VENV) -c 'import torch' 2>/dev/null || $(VENV) -m pip install --quiet "$$(tools/torch-requirement)"
-	$(VENV) -m pip install --quiet --editable '.[dev]'
+	$(VENV) -c 'import torch' 2>/dev/null || $(VENV) -m pip install --quiet $(PIP_FLAGS) "$$(tools/torch-requirement)"
+	$(VENV) -m pip install --quiet $(PIP_FLAGS) --editable '.[dev]'
 	touch $@
