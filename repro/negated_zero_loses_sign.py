@@ -10,7 +10,7 @@
 """IEEE 754 and PTX's neg turn 0.0 into -0.0, and so does this kernel without its loop.
 
 The PTX is right: selp, cvt and neg.f32. The assembler inside the DSL folds them into a choice between -1.0
-and 0.0, for Float16 and BFloat16 too. Control: the other lane, whose flag is true.
+and 0.0, for the other floats too. Control: the other lane, whose flag is true.
 """
 
 import re
@@ -71,7 +71,10 @@ def main() -> int:
 
 
 def explains(finding: Any) -> bool:
-    """Tells `cutecheck hunt` which of its findings are this bug: a float made of a Boolean is negated."""
+    """Tells `cutecheck hunt` which of its findings are this bug: a float made of a Boolean is negated.
+
+    The compiler makes a negation of a product with -1 too.
+    """
     import ast
 
     if finding.subject != "programs" or not finding.facts["in_kernel"]:
@@ -82,7 +85,11 @@ def explains(finding: Any) -> bool:
     flags = [x.arg for x in nodes if isinstance(x, ast.arg) and getattr(x.annotation, "id", "") == "Boolean"]
     flag = rf"\b(?:{'|'.join([*flags, 'Boolean'])})\b"
     negated = [ast.unparse(x) for x in nodes if isinstance(x, ast.UnaryOp) and isinstance(x.op, ast.USub)]
-    return any(re.search(rf"Float\d+\({flag}|{flag}\)?\.to\(B?Float", text) for text in negated)
+    if any(re.search(rf"Float\d+\({flag}|{flag}\)?\.to\(B?Float", text) for text in negated):
+        return True
+    products = [x for x in nodes if isinstance(x, ast.BinOp) and isinstance(x.op, ast.Mult)]
+    sides = [pair for x in products for pair in ((x.left, x.right), (x.right, x.left))]
+    return any(re.search(r"-1\b", ast.unparse(x)) and re.search(flag, ast.unparse(y)) for x, y in sides)
 
 
 if __name__ == "__main__":

@@ -101,6 +101,7 @@ def test_abs_avoids_only_the_lowest_int32(monkeypatch):
 
 ADDS_ITS_FLAG = "def program(n: Int32, c: Boolean):\n for i in range(n):\n  n = c + i\n  c = i < n"
 NEGATES_ITS_FLAG = "def program(x: Float32, c: Boolean):\n x = -min(BFloat16(c), c)"
+TIMES_ITS_FLAG = "def program(x: Float64, c: Boolean):\n x = Float64(-1) * c"
 OFF_BY_ONE = "result 0 of program(3, 1) is Int32(4); right is Int32(5)"
 LOST_SIGN = "result 7 of program(0) is BFloat16(0.0); right is BFloat16(-0.0)"
 UNLINKED = "JIT session error: Symbols not found: [ __truncsfbf2 ]"
@@ -114,6 +115,9 @@ UNLINKED = "JIT session error: Symbols not found: [ __truncsfbf2 ]"
         (ADDS_ITS_FLAG.replace("c = i < n", "pass"), OFF_BY_ONE, True, ""),
         (ADDS_ITS_FLAG.replace("c + i", "c & i"), OFF_BY_ONE, True, ""),
         (NEGATES_ITS_FLAG, LOST_SIGN, True, "negated_zero_loses_sign"),
+        (TIMES_ITS_FLAG, LOST_SIGN, True, "negated_zero_loses_sign"),
+        (TIMES_ITS_FLAG.replace("-1", "-2"), LOST_SIGN, True, ""),
+        (TIMES_ITS_FLAG.replace("* c", "* x"), LOST_SIGN, True, ""),
         (NEGATES_ITS_FLAG, LOST_SIGN, False, ""),
         (NEGATES_ITS_FLAG, LOST_SIGN.replace("-0.0", "-1.0"), True, ""),
         ("x = BFloat16(n)", UNLINKED, False, "host_rounding_routine_missing"),
