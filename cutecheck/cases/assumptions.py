@@ -43,6 +43,13 @@ LONG_LOOPS = {
     "unroll": f"for i in cutlass.range(2**30, unroll=4):\n    {STEP}",
     "while": f"i = Int32(0)\nwhile i < 2**30:\n    i += 1\n    {STEP}",
 }
+SPACES = {  # each makes `cells`, aligned to 16 bytes or more
+    "rmem": ["cells = cute.make_rmem_tensor(16, Int32)", "cells.fill(Int32(word))", "cells[word >> 4] = 7"],
+    "gmem": [
+        "start = cute.make_ptr(Int32, word, cute.AddressSpace.gmem, assumed_align=16)",
+        "cells = cute.make_tensor(start, cute.make_layout(16))",
+    ],
+}
 VIEWS = {
     "stride": "cells.iterator, cute.make_layout((2, 2), stride=(n, 1))",
     "offset": "cells.iterator + n, cute.make_layout(4)",
@@ -81,18 +88,12 @@ def loop_questions() -> Iterator[Question]:
 
 def alignment_questions() -> Iterator[Question]:
     """Of a view that may start at any Int32, no access is wider than one."""
-    for form in product(VIEWS, ("Int32", "Int64"), ACCESSES):
+    for space, *form in product(SPACES, VIEWS, ("Int32", "Int64"), ACCESSES):
         view, number, access = form
-        source = jitted(
-            "word: Int64",
-            f"cells, n = cute.make_rmem_tensor(16, Int32), {number}(word)",
-            "cells.fill(Int32(word))",
-            "cells[word >> 4] = 7",
-            f"view = cute.make_tensor({VIEWS[view]})",
-            *ACCESSES[access],
-        )
-        bugs = [bug_that_gives("register_rows_loaded_as_aligned", 8)] * (form == ("stride", "Int64", "load"))
-        yield Question("-".join(form), (_target(), source), 4, bugs=bugs)
+        viewing = f"n = {number}(word >> 16)", f"view = cute.make_tensor({VIEWS[view]})"
+        source = jitted("word: Int64", *SPACES[space], *viewing, *ACCESSES[access])
+        bugs = [bug_that_gives("rows_loaded_as_aligned", 8)] * (form == ["stride", "Int64", "load"])
+        yield Question("-".join([space, *form]), (_target(), source), 4, bugs=bugs)
 
 
 ASSUMPTION_CASES = [

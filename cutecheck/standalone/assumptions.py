@@ -58,9 +58,9 @@ def long_loop_is_skippable(target: str, source: str, mark: int) -> bool:
 
 
 def widest_access_at_offset(target: str, source: str) -> int:
-    """In bytes, of the accesses of `program` to local memory at an address that is known only at run time."""
+    """In bytes, of the accesses of `program` whose address is a sum of two run-time numbers."""
     with tempfile.TemporaryDirectory() as folder, imported_program(source, folder) as program:
-        lines = ptx_of_any_launch(target, program).splitlines()
-    starts = [f"[{found[1]}" for line in lines if (found := re.search(r"(%\w+), %SPL,", line))]
-    moved = [line for line in lines if not any(f"{x}]" in line or f"{x}+" in line for x in starts)]
-    return max(int(access.split()[-1]) for access in memory_accesses("\n".join(moved)) if ".local" in access)
+        ptx = ptx_of_any_launch(target, program)
+    sums = re.findall(r"(?:add|mad)\S+\s+(%\w+),.* %\w+;", ptx)
+    lines = [line for line in ptx.splitlines() if any(x in sums for x in re.findall(r"\[(%\w+)", line))]
+    return max(int(access.split()[-1]) for access in memory_accesses("\n".join(lines)))

@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from cutecheck.cases.tensors.claims import Claim
-from cutecheck.cases.tensors.programs import BITS, MOVES, Program
+from cutecheck.cases.tensors.programs import BITS, BY_VECTOR, MOVES, Program
 from cutecheck.check.presence import is_present
-from cutecheck.oracle.algebra import IllegalError, Layout, run_time
+from cutecheck.oracle.algebra import IllegalError, Layout, RunTime, run_time
 from cutecheck.oracle.views import VIEWS
 
 Pick = Callable[[Sequence[Any]], Any]  # the first item is the simplest
@@ -36,8 +36,8 @@ def draw_program(pick: Pick, last_step: str) -> Program:
     if access not in ("address", "coordinates"):
         writes = access == "fill" or pick((False, False, True))
         program = replace(program, writes=writes, space=pick(("gmem", "gmem", "generic", "rmem")))
-    if program.has_vector_of_strided_registers() and is_present("register_rows_loaded_as_aligned"):
-        program = replace(program, space="gmem")  # which leaves the later draws as they are on other releases
+    if access in BY_VECTOR and is_present("rows_loaded_as_aligned"):
+        program = replace(program, layout=_with_narrow_strides(program.layout))
     if program.may_meet_a_known_bug():
         raise IllegalError("it may meet a known bug")
     return program
@@ -66,6 +66,11 @@ def _layout(pick: Pick, is_recast: bool) -> Layout:
     shape = tuple(_hidden(pick, x, (32,)) if hides_extents else x for x in extents)
     stride = tuple(_hidden(pick, x) if hides_strides and x > 1 and not is_recast else x for x in strides)
     return Layout(shape, stride)
+
+
+def _with_narrow_strides(layout: Layout) -> Layout:
+    strides = (run_time(x, 32, x.divisor) if isinstance(x, RunTime) else x for x in layout.stride)
+    return Layout(layout.shape, tuple(strides))
 
 
 def _hidden(pick: Pick, number: int, widths: Sequence[int] = (32, 64)) -> int:

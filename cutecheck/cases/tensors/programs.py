@@ -11,7 +11,7 @@ from cutecheck.cases.algebra.operations import as_source
 from cutecheck.cases.tensors.claims import Claim, as_returned, short_name
 from cutecheck.check.claim import ExpectedBug
 from cutecheck.check.presence import is_present
-from cutecheck.oracle.algebra import IllegalError, Layout, RunTime, leaves
+from cutecheck.oracle.algebra import IllegalError, Layout, leaves
 from cutecheck.oracle.layout_helpers import shaped_like
 from cutecheck.oracle.views import VIEWS, View, view_of
 from cutecheck.standalone.probing import SOURCE_BYTES, UNTOUCHED, probe_source
@@ -108,11 +108,6 @@ class Program:
             return True
         picks_its_width = self.space == "rmem" and self.access in ("autovec_copy", "fragment")
         return picks_its_width and bool(steps & MOVE_THE_START)
-
-    def has_vector_of_strided_registers(self) -> bool:
-        """Whether a view of registers with a run-time Int64 stride is used as one vector."""
-        is_wide = any(isinstance(x, RunTime) and x.width == 64 for _, x in self.layout.flat)
-        return is_wide and self.space == "rmem" and self.access in BY_VECTOR
 
     def _view_from(self, layout: Layout) -> View:
         view, bits = view_of(layout), [BITS[name] for name in self.types]

@@ -97,11 +97,11 @@ def test_a_script_does_not_take_a_link_error_for_a_refusal(tmp_path, error, stat
     assert ending.status == status, ending
 
 
-def test_only_a_view_that_meets_the_bug_of_rows_leaves_the_registers(monkeypatch):
+def test_the_bug_of_rows_changes_only_the_width_of_a_vectors_stride(monkeypatch):
     names = {}
     for is_present in (False, True):
         monkeypatch.setattr(drawing, "is_present", lambda bug, answer=is_present: answer)
         names[is_present] = [claim.name for claim in drawing.seeded_claims("flat_divide", 0, 16)]
     changed = [pair for pair in zip(*names.values(), strict=True) if len(set(pair)) == 2]
-    rest = "(3,3):(?9L,1)-flat_divide((3,3))-store_if"
-    assert changed == [(f"Float64-rmem-{rest}", f"Float64-{rest}")]
+    name = "Float64-rmem-(3,3):({},1)-flat_divide((3,3))-store_if"
+    assert changed == [(name.format("?9L"), name.format("?9"))]

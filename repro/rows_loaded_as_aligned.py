@@ -1,14 +1,15 @@
 # /// cutecheck
-# title = "load of a register tensor with a run-time Int64 stride takes each row to be aligned"
+# title = "load of a tensor with a run-time Int64 stride takes every row to be as aligned as the first"
 # dsl = ">=4.3.5,<4.6.0"
 # cuda = ">=12"
 # gpu = "none"
-# symptom = "two Int32 are read by one ld.local.v2, from an address that may be any multiple of 4"
+# symptom = "two Int32 are read by one ld.v2, from an address that may be any multiple of 4"
 # workaround = "read the elements one by one"
 # no_tripwire = "it depends on which loads the compiler merges"
 # ///
 """The PTX manual wants a vector's address to be a multiple of its size. With an odd stride it is not,
-and a GPU gives wrong values or a misaligned address. Control: the same view, read an element at a time.
+and a GPU gives wrong values or a misaligned address. An Int32 stride meets it too, where the compiler can
+widen it. Control: the same view, read an element at a time.
 """
 
 import os
@@ -24,7 +25,7 @@ os.environ["CUTE_DSL_ARCH"] = "sm_89"
 
 try:
     import cutlass.cute as cute
-    from cutlass import Constexpr, Int32, Int64, const_expr, range_constexpr
+    from cutlass import Constexpr, Int32, Int64, const_expr
     from cutlass.cute.runtime import make_fake_compact_tensor
 except Exception as error:
     print("CANNOT TELL: the DSL can't be imported:", *str(error).split())
@@ -33,12 +34,9 @@ except Exception as error:
 
 @cute.kernel
 def read_rows(mCells: cute.Tensor, at_once: Constexpr) -> None:
-    registers = cute.make_rmem_tensor(16, Int32)
-    registers.store(mCells.load())
-    rows = cute.make_tensor(registers.iterator, cute.make_layout((2, 2), stride=(Int64(mCells[0]), 1)))
+    rows = cute.make_tensor(mCells.iterator, cute.make_layout((2, 2), stride=(Int64(mCells[15]), 1)))
     values = rows.load() if const_expr(at_once) else rows
-    for place in range_constexpr(4):
-        mCells[place] = values[place]
+    mCells[0] = values[1, 0] * values[1, 1]
 
 
 @cute.jit
@@ -47,16 +45,17 @@ def launch(mCells: cute.Tensor, at_once: Constexpr) -> None:
 
 
 def ptx_of(at_once: bool) -> str:
-    tensor = make_fake_compact_tensor(Int32, (16,))
+    tensor = make_fake_compact_tensor(Int32, (16,), assumed_align=16)
     with tempfile.TemporaryDirectory() as folder:
         cute.compile(launch, tensor, at_once, options=f"--gpu-arch sm_90a --keep-ptx --dump-dir {folder}")
         return next(Path(folder).glob("*.ptx")).read_text()
 
 
 def main() -> int:
-    control, got = (re.findall(r"ld\.local\S+", ptx_of(at_once)) for at_once in (False, True))
+    """The first load is the stride's."""
+    control, got = (re.findall(r"ld\.global\S+", ptx_of(at_once))[1:] for at_once in (False, True))
     if len(control) != 2:
-        print(f"CANNOT TELL: the control reads its second row by {control}; right is two loads")
+        print(f"CANNOT TELL: the control reads the second row by {control}; right is two loads")
         return 125
     verdict = "RIGHT" if len(got) == 2 else "BUG" if len(got) == 1 and ".v2" in got[0] else "OTHER SYMPTOM"
     print(f"{verdict}: the second row is read by {got}; right is two loads")
