@@ -77,6 +77,13 @@ def explains(finding: Any) -> bool:
     """
     import ast
 
+    def is_minus_one(node: ast.expr) -> bool:
+        if isinstance(node, ast.Call) and re.fullmatch(r"(B?Float|Int)\d+", ast.unparse(node.func)):
+            return is_minus_one(node.args[0])
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):  # -1 has every bit already
+            return is_minus_one(node.left) or is_minus_one(node.right)
+        return ast.unparse(node) in ("-1", "-1.0")
+
     if finding.subject != "programs" or not finding.facts["in_kernel"]:
         return False
     if not re.search(r"is (\w+)\(0\.0\); right is \1\(-0\.0\)", finding.symptom):
@@ -89,7 +96,7 @@ def explains(finding: Any) -> bool:
         return True
     products = [x for x in nodes if isinstance(x, ast.BinOp) and isinstance(x.op, ast.Mult)]
     sides = [pair for x in products for pair in ((x.left, x.right), (x.right, x.left))]
-    return any(re.search(r"-1\b", ast.unparse(x)) and re.search(flag, ast.unparse(y)) for x, y in sides)
+    return any(is_minus_one(x) and re.search(flag, ast.unparse(y)) for x, y in sides)
 
 
 if __name__ == "__main__":
